@@ -1,0 +1,1 @@
+"""From a model's scores to codes that can be acted on."""

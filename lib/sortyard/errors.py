@@ -1,0 +1,44 @@
+"""Mistakes that a user can put right. The command line prints them and exits 2."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SortyardError(Exception):
+    """A fault with a known cause and a remedy."""
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause} {remedy}".strip())
+
+
+class SettingsError(SortyardError):
+    """A flag, recipe or argument is wrong."""
+
+
+class InputError(SortyardError):
+    """A table is missing, unreadable or unfit for the job."""
+
+
+class OutputError(SortyardError):
+    """Writing would fail or destroy something."""
+
+
+class ModelError(SortyardError):
+    """A model is unknown or cannot be opened."""
+
+
+class SetupError(SortyardError):
+    """The machine lacks something: Java, a jar, a service."""
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Quote the first few names for a message."""
+    quoted = [repr(name) for name in names]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Ask about the known name closest to a mistyped one, if any is close."""
+    close = get_close_matches(name, list(known), n=1)
+    return f"Did you mean {close[0]!r}? " if close else ""

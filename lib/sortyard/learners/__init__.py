@@ -1,0 +1,1 @@
+"""Learners, and the table of their names."""

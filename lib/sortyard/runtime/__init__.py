@@ -1,0 +1,1 @@
+"""Spark and its jars, tables, and the model registry."""

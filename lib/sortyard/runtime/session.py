@@ -1,0 +1,113 @@
+"""One SparkSession with Delta: started here, or taken over from spark-submit or the caller."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+
+from sortyard.runtime.jars import DELTA, SPARK_NLP, jar_files
+from sortyard.runtime.java import find_java
+from sortyard.runtime.progress import step
+
+DEFAULTS = {
+    "spark.app.name": "sortyard",
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    "spark.sql.execution.arrow.pyspark.enabled": "true",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "10000",
+}
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+LOCAL_DEFAULTS = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.sql.shuffle.partitions": str(2 * CORES),
+    "spark.databricks.delta.snapshotPartitions": "1",
+}
+_loaded: set[str] = set()
+
+
+def session(home: str | Path = ".sortyard", nlp: bool = False) -> SparkSession:
+    """Give the running SparkSession, or start a local one, with Delta and, if asked, Spark NLP.
+
+    >>> spark = sortyard.session()
+    >>> spark.read.format("delta").load("coded").show()
+    """
+    if SparkContext._active_spark_context is None:
+        with step("Starting Spark"):
+            spark = _start(Path(home).absolute())
+    else:
+        spark = SparkSession.builder.getOrCreate()
+    add_jars(spark, DELTA)
+    if nlp:
+        add_jars(spark, SPARK_NLP)
+        import sparknlp  # noqa: F401  (registers the names under which Spark NLP's stages are saved)
+    return spark
+
+
+def submitted() -> bool:
+    """Whether spark-submit started this process."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def is_local(spark: SparkSession) -> bool:
+    """Whether the driver and the workers share one machine and its disk."""
+    return bool(spark.sparkContext._jsc.isLocal())
+
+
+def jvm() -> Any:
+    """The Java side of the running Spark."""
+    return SparkContext._jvm
+
+
+def add_jars(spark: SparkSession, coordinates: Sequence[str]) -> None:
+    """Make jars known to a running driver and its workers."""
+    context = spark.sparkContext
+    key = f"{context.applicationId} {coordinates}"
+    if key not in _loaded:
+        for path in _add_to_driver(coordinates):
+            if not is_local(spark):
+                context._jsc.addJar(path.as_uri())
+        _loaded.add(key)
+
+
+def _add_to_driver(coordinates: Sequence[str]) -> list[Path]:
+    paths = jar_files(coordinates)
+    loader = jvm().Thread.currentThread().getContextClassLoader()
+    for path in paths:
+        loader.addURL(jvm().java.net.URL(path.as_uri()))
+    return paths
+
+
+def _start(home: Path) -> SparkSession:
+    if not submitted() and SparkContext._gateway is None:
+        _launch_jvm(home)
+    SparkContext._ensure_initialized()
+    _add_to_driver(DELTA)
+    conf = SparkConf()
+    defaults = dict(DEFAULTS)
+    if conf.get("spark.master", "local").startswith("local"):
+        defaults |= LOCAL_DEFAULTS | {"spark.sql.warehouse.dir": str(home / "warehouse")}
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    for key, value in defaults.items():
+        conf.setIfMissing(key, value)
+    return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def _launch_jvm(home: Path) -> None:
+    """Start the JVM of a laptop run, with its log in a file."""
+    find_java()
+    jar_files(DELTA)
+    home.mkdir(parents=True, exist_ok=True)
+    os.environ["SORTYARD_SPARK_LOG"] = str(home / "spark.log")
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    logging = Path(__file__).with_name("log4j2.properties").as_uri()
+    conf = SparkConf(loadDefaults=False)
+    conf.set("spark.driver.memory", os.environ.get("SPARK_DRIVER_MEMORY", "4g"))
+    conf.set("spark.ui.showConsoleProgress", "false")
+    conf.set("spark.driver.defaultJavaOptions", f"-XX:+UseParallelGC -Dlog4j2.configurationFile={logging}")
+    SparkContext._ensure_initialized(conf=conf)

@@ -1,0 +1,1 @@
+"""One typed model for each command; its flags, YAML and Python function come from it."""

@@ -1,0 +1,1 @@
+"""One module for each command: read, run a pipeline, write, log."""
