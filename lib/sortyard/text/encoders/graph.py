@@ -1,0 +1,140 @@
+"""Writes a transformer encoder as an ONNX graph straight from its safetensors weights.
+
+Exporters need PyTorch, and many hub repositories hold no ONNX file. Both engines run this graph.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes  # noqa: F401  (lets NumPy read bfloat16 checkpoints)
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike, NDArray
+from onnx import TensorProto, helper, numpy_helper
+from safetensors.numpy import load_file
+
+from sortyard.text.encoders.architectures import ARCHITECTURES
+
+OUTPUT = "last_hidden_state"
+_WORDS = "embeddings.word_embeddings.weight"
+_RELATIVE = "encoder.relative_attention_bias.weight"
+
+
+def build_graph(weights: Path, config: dict[str, Any], padded_inputs: tuple[str, ...] = ()) -> onnx.ModelProto:
+    """Return the encoder's graph, from `input_ids` to `last_hidden_state`.
+
+    `padded_inputs` names the further inputs of a caller that pads its batches. Without them
+    the graph has no attention mask, so all texts of a batch must have the same length.
+    """
+    builder = _Builder(_read_weights(weights), config)
+    builder.encode(masked="attention_mask" in padded_inputs)
+    inputs = [
+        helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
+        for name in ("input_ids", *padded_inputs)
+    ]
+    output = helper.make_tensor_value_info(OUTPUT, TensorProto.FLOAT, ["batch", "tokens", builder.width])
+    graph = helper.make_graph(builder.nodes, "encoder", inputs, [output], builder.constants)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+
+
+def _read_weights(path: Path) -> dict[str, NDArray[np.float32]]:
+    """Load tensors under a bare encoder's names, whichever task head the checkpoint has."""
+    tensors = load_file(path)
+    prefix = next((name.removesuffix(_WORDS) for name in tensors if name.endswith(_WORDS)), "")
+    return {
+        name.removeprefix(prefix).replace(".gamma", ".weight").replace(".beta", ".bias"): tensor.astype(
+            np.float32, copy=False
+        )
+        for name, tensor in tensors.items()
+    }
+
+
+def _distance_buckets(positions: int, buckets: int, reach: int = 128) -> NDArray[np.int64]:
+    """MPNet's bucket for each pair of positions: exact when near, logarithmic when far."""
+    offset = np.arange(positions)[None, :] - np.arange(positions)[:, None]
+    distance, half = np.abs(offset), buckets // 2
+    exact = half // 2
+    growth = np.log(np.maximum(distance, exact) / exact) / np.log(reach / exact)
+    far = np.minimum(exact + (growth * (half - exact) + 1e-6).astype(np.int64), half - 1)
+    return np.where(distance < exact, distance, far) + half * (offset > 0)
+
+
+class _Builder:
+    def __init__(self, weights: dict[str, NDArray[np.float32]], config: dict[str, Any]) -> None:
+        self.weights = weights
+        self.names = ARCHITECTURES[config["model_type"]]
+        self.layers: int = config[self.names.layers_key]
+        self.heads: int = config[self.names.heads_key]
+        self.epsilon: float = config.get("layer_norm_eps", 1e-12)
+        self.width: int = weights[_WORDS].shape[1]
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def encode(self, masked: bool) -> None:
+        length = self._op("Shape", "input_ids", start=1, end=2)
+        states = self._embeddings(length)
+        biases = [self._padding_bias()] if masked else []
+        if _RELATIVE in self.weights:
+            biases.append(self._distance_bias(length))
+        for number in range(self.layers):
+            layer = self.names.layer.format(number)
+            attended = self._dense(self._attention(states, layer, biases), layer + self.names.attention_output)
+            states = self._norm(self._op("Add", attended, states), layer + self.names.attention_norm)
+            inner = self._op("Gelu", self._dense(states, layer + self.names.expand))
+            mixed = self._dense(inner, layer + self.names.contract)
+            states = self._norm(self._op("Add", mixed, states), layer + self.names.output_norm)
+        self.nodes[-1].output[0] = OUTPUT
+
+    def _embeddings(self, length: str) -> str:
+        table = self.weights["embeddings.position_embeddings.weight"][self.names.first_position :]
+        if (segments := self.weights.get("embeddings.token_type_embeddings.weight")) is not None:
+            table = table + segments[0]
+        words = self._op("Gather", self.weights[_WORDS], "input_ids")
+        positions = self._op("Slice", table, [0], length, [0])
+        return self._norm(self._op("Add", words, positions), "embeddings.LayerNorm")
+
+    def _padding_bias(self) -> str:
+        mask = self._op("Cast", self._op("Unsqueeze", "attention_mask", [1, 2]), to=TensorProto.FLOAT)
+        return self._op("Mul", self._op("Sub", mask, np.float32(1)), np.float32(1e9))
+
+    def _distance_bias(self, length: str) -> str:
+        by_bucket = self.weights[_RELATIVE]
+        positions = len(self.weights["embeddings.position_embeddings.weight"])
+        table = by_bucket[_distance_buckets(positions, len(by_bucket))].transpose(2, 0, 1)[None]
+        return self._op("Slice", table, [0, 0], self._op("Concat", length, length, axis=0), [2, 3])
+
+    def _attention(self, states: str, layer: str, biases: list[str]) -> str:
+        size = self.width // self.heads
+
+        def by_head(name: str, order: list[int], scale: float = 1) -> str:
+            split = self._op("Reshape", self._dense(states, layer + name, scale), [0, 0, self.heads, size])
+            return self._op("Transpose", split, perm=order)
+
+        queries = by_head(self.names.query, [0, 2, 1, 3], size**-0.5)
+        scores = self._op("MatMul", queries, by_head(self.names.key, [0, 2, 3, 1]))
+        for bias in biases:
+            scores = self._op("Add", scores, bias)
+        mixed = self._op("MatMul", self._op("Softmax", scores, axis=-1), by_head(self.names.value, [0, 2, 1, 3]))
+        return self._op("Reshape", self._op("Transpose", mixed, perm=[0, 2, 1, 3]), [0, 0, self.width])
+
+    def _dense(self, states: str, name: str, scale: float = 1) -> str:
+        product = self._op("MatMul", states, self.weights[f"{name}.weight"].T * scale)
+        return self._op("Add", product, self.weights[f"{name}.bias"] * scale)
+
+    def _norm(self, states: str, name: str) -> str:
+        gain, shift = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        return self._op("LayerNormalization", states, gain, shift, epsilon=self.epsilon)
+
+    def _op(self, kind: str, *inputs: str | ArrayLike, **attributes: Any) -> str:
+        """Append a node and return its output's name. An input that is no name becomes a constant."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = f"{kind}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, names, [output], name=output, **attributes))
+        return output
+
+    def _constant(self, value: ArrayLike) -> str:
+        name = f"constant_{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
