@@ -1,9 +1,14 @@
 """Files at any URI that Spark reads, through Hadoop's file systems."""
 
-from typing import Any
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
 
 from pyspark.sql import SparkSession
 
+from sortyard.errors import OutputError
 from sortyard.runtime.session import jvm
 
 
@@ -13,6 +18,8 @@ class Location:
     def __init__(self, uri: str) -> None:
         self.path: Any = jvm().org.apache.hadoop.fs.Path(uri)
         self.system: Any = self.path.getFileSystem(SparkSession.active()._jsc.hadoopConfiguration())
+        if self.system.getScheme() == "file":  # no .crc files, which go stale when a user saves the file
+            self.system = self.system.getRaw()
         self.uri: str = self.system.makeQualified(self.path).toString()
 
     def __truediv__(self, name: str) -> "Location":
@@ -21,6 +28,50 @@ class Location:
     def exists(self) -> bool:
         return bool(self.system.exists(self.path))
 
+    @property
+    def name(self) -> str:
+        return str(self.path.getName())
+
+    @property
+    def pattern(self) -> str:
+        """What to give Spark's readers, which take every path for a glob."""
+        return re.sub(r"([\[\]{}*?\\])", r"\\\1", self.uri) if self.exists() else self.uri
+
+    def is_folder(self) -> bool:
+        return bool(self.system.isDirectory(self.path))
+
+    def size(self) -> int:
+        return int(self.system.getFileStatus(self.path).getLen())
+
+    def children(self) -> list["Location"]:
+        return [Location(status.getPath().toString()) for status in self.system.listStatus(self.path)]
+
+    def files(self) -> Iterator["Location"]:
+        """The data files here, in order of name, without hidden ones and Excel's lock files."""
+        if self.exists() and not self.is_folder():
+            yield self
+            return
+        found = self.system.listStatus(self.path) if self.exists() else self.system.globStatus(self.path)
+        for uri in sorted(status.getPath().toString() for status in found or ()):
+            if not uri.rpartition("/")[2].startswith(("_", ".", "~$")):
+                yield from Location(uri).files()
+
+    def open(self) -> BinaryIO:
+        """Read the file's bytes, unpacked if its name says that it is compressed."""
+        codecs = jvm().org.apache.hadoop.io.compress.CompressionCodecFactory(self.system.getConf())
+        codec = codecs.getCodec(self.path)
+        if codec is None and self.uri.startswith("file:"):
+            return Path(self.uri.removeprefix("file:")).open("rb")
+        stream = self.system.open(self.path)
+        return io.BufferedReader(_JavaStream(codec.createInputStream(stream) if codec else stream), 1 << 18)
+
+    def delete(self) -> None:
+        self.system.delete(self.path, True)
+
+    def move_to(self, target: "Location") -> None:
+        if not self.system.rename(self.path, target.path):
+            raise OutputError(f"Could not move {self.uri} to {target.uri}.", "Check the folder's rights.")
+
     def upload(self, local: str) -> None:
         """Copy a local file here."""
         self.system.copyFromLocalFile(False, True, jvm().org.apache.hadoop.fs.Path(local), self.path)
@@ -28,3 +79,21 @@ class Location:
     def download(self, local: str) -> None:
         """Copy this file to a local one."""
         self.system.copyToLocalFile(False, self.path, jvm().org.apache.hadoop.fs.Path(local), True)
+
+
+class _JavaStream(io.RawIOBase):
+    def __init__(self, stream: Any) -> None:
+        self.stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        chunk = self.stream.readNBytes(len(buffer))
+        buffer[: len(chunk)] = chunk
+        return len(chunk)
+
+    def close(self) -> None:
+        if not self.closed:
+            self.stream.close()
+        super().close()

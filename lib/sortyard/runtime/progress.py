@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pyspark import SparkContext
+from rich import get_console
 from rich.console import Console
 from rich.text import Text
-
-console = Console(stderr=True, highlight=False, markup=False)
 
 
 @contextmanager
 def step(title: str) -> Iterator[None]:
     """Announce a step, and keep reporting while it lasts: in place on a terminal, by lines in a log."""
+    console = Console(stderr=True, highlight=False, markup=False, quiet=get_console().quiet)
     started, done = time.monotonic(), threading.Event()
 
     def report() -> None:

@@ -1,0 +1,96 @@
+"""Delta tables and the stamp that says which command wrote one, in which format."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from pyspark.sql import DataFrame, SparkSession
+
+from sortyard.errors import InputError
+from sortyard.runtime.columns import quoted
+from sortyard.runtime.files import Location
+from sortyard.runtime.session import jvm
+
+FORMAT_VERSION = 1
+COLUMN_MAPPING = "delta.columnMapping.mode"
+
+
+@dataclass(frozen=True)
+class DeltaTable:
+    """One version of a table."""
+
+    location: Location
+    version: int
+    properties: dict[str, str]
+
+    @classmethod
+    def at(cls, location: Location) -> "DeltaTable | None":
+        """The latest version of the table here, if there is one."""
+        if not (location / "_delta_log").exists():
+            return None
+        spark = SparkSession.active()._jsparkSession
+        table = jvm().io.delta.tables.DeltaTable
+        if not table.isDeltaTable(spark, location.uri):
+            return None
+        snapshot = table.forPath(spark, location.uri).deltaLog().unsafeVolatileSnapshot()
+        properties = json.loads(snapshot.metadata().json())["metaData"]["configuration"]
+        if int(found := properties.get("sortyard.format", 0)) > FORMAT_VERSION:
+            raise InputError(
+                f"{location.uri} has format {found}; this Sortyard reads up to {FORMAT_VERSION}.",
+                "Upgrade Sortyard.",
+            )
+        return cls(location, snapshot.version(), properties)
+
+    @property
+    def kind(self) -> str | None:
+        """The command that wrote the table; None for a user's own."""
+        return self.properties.get("sortyard.kind")
+
+    @property
+    def period_column(self) -> str | None:
+        return self.properties.get("sortyard.period")
+
+    def read(self) -> DataFrame:
+        reader = SparkSession.active().read.format("delta").option("versionAsOf", self.version)
+        return reader.load(self.location.uri)
+
+    def replace_period(self, frame: DataFrame, period: str) -> None:
+        """Commit one period's rows, leaving the other periods alone."""
+        if _needs_mapping(frame) and COLUMN_MAPPING not in self.properties:
+            frame.sparkSession.sql(
+                f"ALTER TABLE {_identifier(self.location)} SET TBLPROPERTIES ('{COLUMN_MAPPING}' = 'name')"
+            )
+        writer = frame.write.format("delta").mode("overwrite").option("mergeSchema", True)
+        writer.option("replaceWhere", f"{self.period_column} = '{period}'").save(self.location.uri)
+
+
+def write_delta(frame: DataFrame, location: Location, kind: str, period_column: str | None = None) -> None:
+    """Create a stamped table, or replace its content as a new version, in one commit."""
+    existing = DeltaTable.at(location)
+    properties = {"sortyard.kind": kind, "sortyard.format": str(FORMAT_VERSION)}
+    if existing:
+        properties = {
+            k: v for k, v in existing.properties.items() if not k.startswith("sortyard.")
+        } | properties
+    if _needs_mapping(frame):
+        properties.setdefault(COLUMN_MAPPING, "name")
+    writer = frame.writeTo(_identifier(location)).using("delta")
+    if period_column:
+        properties["sortyard.period"] = period_column
+        writer = writer.partitionedBy(frame[period_column])
+    for key, value in properties.items():
+        writer = writer.tableProperty(key, value)
+    if existing:
+        writer.createOrReplace()
+    else:
+        writer.create()
+
+
+def _identifier(location: Location) -> str:
+    return f"delta.{quoted(location.uri)}"
+
+
+def _needs_mapping(frame: DataFrame) -> bool:
+    """Delta keeps names with spaces or punctuation only by column mapping, which not every reader knows."""
+    names = re.findall(r'"name":("(?:[^"\\]|\\.)*")', frame.schema.json())
+    return any(re.search(r"[ ,;{}()\n\t=]", json.loads(name)) for name in names)

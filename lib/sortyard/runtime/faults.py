@@ -1,0 +1,42 @@
+"""Carry a user's mistake from Spark's workers to the command line, without the Java stack."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from sortyard.errors import InputError, OutputError, SortyardError
+
+KNOWN: list[tuple[str, type[SortyardError], str]] = [
+    (r"(?s)<<sortyard (.*?) sortyard>>", InputError, "{}"),
+    (r"JsonParseException: (.*)", InputError, "The input is not JSON Lines: {}. Put one object on a line."),
+    (r"(Malformed records are detected.*?)\.", InputError, "{}. Put one JSON object on each line."),
+    (r"(\S+) is not a Parquet file", InputError, "{} is not a whole Parquet file. Write it again."),
+    (r"COLUMN_ALREADY_EXISTS. The column (`.*?`)", InputError, "Two columns are named {}. Rename one."),
+    (r"Failed to merge fields (.*)", OutputError, "A column's type differs from the table's: {}. Cast it."),
+    (r"(?:Mkdirs failed to create|Cannot create) (\S+)", OutputError, "Cannot create {}. Check the path."),
+    (r"(No space left on device)", OutputError, "{}. Free some space and run again."),
+    (r"No FileSystem for scheme (\S+)", InputError, "Spark has no connector for {}. Add its jar."),
+]
+
+
+def refuse(message: Column) -> Column:
+    """An expression that stops the run with this message, for a row that cannot be accepted."""
+    return F.raise_error(F.concat(F.lit("<<sortyard "), message, F.lit(" sortyard>>")))
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn the Spark errors whose cause is known into Sortyard's."""
+    try:
+        yield
+    except (Py4JJavaError, PySparkException) as error:
+        text = str(error)
+        for pattern, kind, message in KNOWN:
+            if found := re.search(pattern, text):
+                raise kind(message.format(found[1])) from None
+        raise

@@ -1,0 +1,1 @@
+"""File formats: one module for each that needs more than a call to Spark."""

@@ -1,0 +1,123 @@
+"""The one table reader."""
+
+import glob
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+
+from pyspark import SparkContext
+from pyspark.sql import DataFrame, SparkSession
+
+from sortyard.errors import InputError, listing
+from sortyard.runtime.columns import col
+from sortyard.runtime.delta import DeltaTable
+from sortyard.runtime.files import Location
+from sortyard.runtime.formats.delimited import read_delimited
+from sortyard.runtime.formats.workbook import read_workbooks
+from sortyard.runtime.session import session, submitted
+from sortyard.settings.base import Reading, Source
+
+
+@dataclass(frozen=True)
+class Table:
+    """A user's rows, and where they came from."""
+
+    frame: DataFrame
+    name: str
+    location: Location | None = None
+    delta: DeltaTable | None = None
+
+
+def read_table(options: Reading, source: Source = None, period: str | None = None) -> Table:
+    """Open `options.input`, or another source, and refuse it if it has no rows.
+
+    With `period`, a table that Sortyard keeps by period gives that period's rows, without the column.
+    """
+    source = options.input if source is None else source
+    if isinstance(source, str):
+        _check_before_spark(source)
+    spark = session(options.home)
+    if isinstance(source, str):
+        table = _open(spark, source, options)
+    else:
+        frame = source if isinstance(source, DataFrame) else spark.createDataFrame(source)
+        table = Table(frame, "the DataFrame")
+    if period and table.delta and (column := table.delta.period_column):
+        rows = table.frame.where(col(column) == period).drop(column)
+        table = Table(rows, f"period {period} of {source}", table.location, table.delta)
+    if table.frame.isEmpty():
+        raise InputError(f"There are no rows in {table.name}.", "Give a table with at least one.")
+    return table
+
+
+def _open(spark: SparkSession, source: str, options: Reading) -> Table:
+    location = Location(source)
+    if not location.exists() and re.fullmatch(r"\w+(\.\w+){0,2}", source) and _in_catalog(spark, source):
+        details = {row.col_name: row.data_type for row in spark.sql(f"DESCRIBE EXTENDED {source}").collect()}
+        if details.get("Provider") != "delta":
+            return Table(spark.table(source), source)
+        location = Location(details["Location"])
+    if delta := DeltaTable.at(location):
+        return Table(delta.read(), source, location, delta)
+    files = list(location.files())
+    if not files:
+        raise _missing(source)
+    readers = {_reader_of(file) for file in files}
+    if len(readers) > 1:
+        raise InputError(f"{source} mixes file formats.", "Choose one with a glob, such as 'folder/*.csv'.")
+    reader = readers.pop()
+    frames = list(reader([location] if reader in READ_BY_FOLDER else files, options))
+    spellings = [{name.lower() for name in frame.columns} for frame in frames]
+    if odd := set.union(*spellings) - set.intersection(*spellings):
+        raise InputError(f"Only some files in {source} have {listing(sorted(odd))}.", "Read them apart.")
+    return Table(reduce(DataFrame.unionByName, frames), source, location)
+
+
+def _in_catalog(spark: SparkSession, name: str) -> bool:
+    return not name.lower().endswith(tuple(FORMATS)) and spark.catalog.tableExists(name)
+
+
+def _read_parquet(places: list[Location], options: Reading) -> Iterable[DataFrame]:
+    return [SparkSession.active().read.parquet(place.pattern, mergeSchema=True) for place in places]
+
+
+def _read_json(places: list[Location], options: Reading) -> Iterable[DataFrame]:
+    return [SparkSession.active().read.json(place.pattern, mode="FAILFAST") for place in places]
+
+
+Reader = Callable[[list[Location], Reading], Iterable[DataFrame]]
+FORMATS: dict[str, Reader] = {
+    ".parquet": _read_parquet,
+    ".pq": _read_parquet,
+    ".jsonl": _read_json,
+    ".ndjson": _read_json,
+    ".json": _read_json,
+    ".xlsx": read_workbooks,
+    ".xlsm": read_workbooks,
+    ".csv": read_delimited,
+    ".tsv": read_delimited,
+}
+READ_BY_FOLDER = (_read_parquet, _read_json)
+
+
+def _reader_of(file: Location) -> Reader:
+    suffix = Path(re.sub(r"\.(gz|bz2)$", "", file.name.lower())).suffix
+    if suffix in (".xls", ".ods", ".zip", ".arff"):
+        raise InputError(f"Sortyard does not read {suffix} files.", "Save the table as xlsx or CSV.")
+    return FORMATS.get(suffix, read_delimited)
+
+
+def _check_before_spark(source: str) -> None:
+    """On a laptop there is no catalog or other file system, so a missing file is known at once."""
+    configured = any(name in os.environ for name in ("SPARK_CONF_DIR", "HADOOP_CONF_DIR", "SPARK_HOME"))
+    if configured or submitted() or SparkContext._active_spark_context or re.search(r":/|\{", source):
+        return
+    if not Path(source).exists() and not glob.glob(source):  # noqa: PTH207
+        raise _missing(source)
+
+
+def _missing(source: str) -> InputError:
+    return InputError(f"There is no file or table at {source}.", "Check the path.")

@@ -1,0 +1,138 @@
+"""Registered models: their versions, the one in use, and saving and loading them."""
+
+import json
+import re
+import tempfile
+from dataclasses import dataclass
+from importlib.metadata import version as installed
+from pathlib import Path
+from typing import Any
+
+import mlflow.spark
+from mlflow.exceptions import MlflowException
+from pyspark.ml import PipelineModel
+from pyspark.sql import SparkSession
+
+from sortyard.errors import ModelError, SetupError, listing, suggestion
+from sortyard.runtime.session import is_local, session
+from sortyard.runtime.stages import FORMAT_VERSION
+from sortyard.runtime.tracking import Run, Store
+from sortyard.settings.base import Settings
+
+IN_USE = "champion"
+TRUSTED_CLASSES = re.compile(r"(sortyard|pyspark\.ml|org\.apache\.spark\.ml|com\.johnsnowlabs\.nlp)\.[\w.]+")
+
+
+@dataclass(frozen=True)
+class Version:
+    """One version of a registered model."""
+
+    name: str
+    number: int
+    run_id: str
+    kind: str
+    """What the model does, such as `classifier`."""
+
+    def __str__(self) -> str:
+        return f"{self.name}/{self.number}"
+
+
+def find_version(home: Path, reference: str) -> Version:
+    """Look up `NAME` (the version in use), `NAME/3` or `NAME@alias`, without starting Spark."""
+    name, mark, wanted = (*re.split(r"([/@])", reference, maxsplit=1), "@", IN_USE)[:3]
+    store = Store(home)
+    client = store.connect() if store.exists() else None
+    try:
+        if client is None:
+            raise MlflowException("no store", error_code="RESOURCE_DOES_NOT_EXIST")
+        find = client.get_model_version if mark == "/" else client.get_model_version_by_alias
+        found = find(name, wanted)
+    except MlflowException as error:
+        if client and error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+            raise SetupError(f"MLflow did not answer: {error.error_code}.", "Check its URI.") from None
+        names = [model.name for model in client.search_registered_models()] if client else []
+        if name in names:
+            raise ModelError(f"Model {name!r} has no version {wanted!r}.", "See MLflow's list.") from None
+        known = f"The models are {listing(names)}." if names else "Train one, or name its --home."
+        place = store.home or "MLflow's registry"
+        raise ModelError(f"There is no model {name!r} in {place}.", suggestion(name, names) + known) from None
+    if "sortyard.kind" not in found.tags:
+        raise ModelError(f"{reference!r} was not made by Sortyard.", "Choose another model.")
+    return Version(name, int(found.version), str(found.run_id), found.tags["sortyard.kind"])
+
+
+def version_in_use(home: Path, name: str, kind: str) -> Version | None:
+    """The version that a new one of this kind would follow, if the name is taken."""
+    try:
+        found = find_version(home, name)
+    except ModelError:
+        return None
+    if found.kind != kind:
+        raise ModelError(f"{name!r} is a {found.kind}, not a {kind}.", "Choose another name.")
+    return found
+
+
+def register(run: Run, settings: Settings, name: str, model: PipelineModel, kind: str) -> Version:
+    """Log a model as the next version of its name. It is not put in use."""
+    with tempfile.TemporaryDirectory() as work:
+        folder = str(Path(work, "model"))
+        needs = [f"{package}=={installed(package)}" for package in ("sortyard", "pyspark")]
+        mlflow.spark.save_model(model, folder, dfs_tmpdir=staging(settings, work), pip_requirements=needs)
+        run.client.log_artifacts(run.id, folder, "model")
+    try:
+        run.client.create_registered_model(name)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+    source = f"{run.client.get_run(run.id).info.artifact_uri}/model"
+    tags = {"sortyard.kind": kind, "sortyard.format": FORMAT_VERSION}
+    return Version(
+        name, int(run.client.create_model_version(name, source, run.id, tags).version), run.id, kind
+    )
+
+
+def put_in_use(home: Path, version: Version) -> None:
+    Store(home).connect().set_registered_model_alias(version.name, IN_USE, str(version.number))
+
+
+def artifact(home: Path, version: Version, name: str, work: str) -> Path:
+    """A local path to something that a version's run logged; `work` takes it if it must be downloaded."""
+    store = Store(home)
+    if store.home:
+        return store.home / "artifacts" / version.run_id / "artifacts" / name
+    return Path(store.connect().download_artifacts(version.run_id, name, work))
+
+
+def load_version(settings: Settings, version: Version) -> PipelineModel:
+    """Open a model, with the jars that it needs. Only stages of Sortyard, Spark and Spark NLP load."""
+    with tempfile.TemporaryDirectory() as work:
+        folder = artifact(settings.home, version, "model", work)
+        stages = [json.loads(file.read_bytes()) for file in folder.glob("**/metadata/part-*")]
+        classes = {stage["class"] for stage in stages}
+        if not classes:
+            raise ModelError(f"The files of {version} are missing from {folder}.", "Restore them.")
+        if foreign := sorted(name for name in classes if not TRUSTED_CLASSES.fullmatch(name)):
+            raise ModelError(f"{version} holds stages that Sortyard will not load: {listing(foreign)}.")
+        spark = session(settings.home, nlp=any(name.startswith("com.johnsnowlabs") for name in classes))
+        if is_local(spark) and not folder.is_relative_to(work):
+            return PipelineModel.load(f"file:{folder}/sparkml")
+        # Stages may read their data lazily, so the staged copy outlives this call.
+        return mlflow.spark.load_model(str(folder), dfs_tmpdir=staging(settings, tempfile.gettempdir()))
+
+
+def load_model(model: str, **settings: Any) -> PipelineModel:
+    """Open a registered model as a stock `PipelineModel`.
+
+    >>> sortyard.load_model("food", home=".sortyard").transform(titles).show()
+    """
+    checked = Settings.gather(settings)
+    return load_version(checked, find_version(checked.home, model))
+
+
+def staging(settings: Settings, local: str) -> str:
+    """A folder that the driver and every worker reach: `--staging`, or on one machine `local`."""
+    if settings.staging:
+        return settings.staging
+    if not is_local(SparkSession.active()):
+        raise SetupError("On a cluster, models pass through a shared folder.", "Name one with --staging.")
+    return f"file:{local}"

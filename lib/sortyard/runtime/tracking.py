@@ -1,0 +1,100 @@
+"""MLflow's store, and the record of each run in it."""
+
+import logging
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import mlflow
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+from pyspark.sql import SparkSession
+
+from sortyard.errors import SetupError
+from sortyard.runtime.reading import Table
+from sortyard.runtime.session import is_local
+from sortyard.settings.base import Settings
+
+EXPERIMENT = "sortyard"
+
+
+class Store:
+    """The tracking URI that MLflow is set to, or else SQLite in the home folder."""
+
+    def __init__(self, home: Path) -> None:
+        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        self.home = None if mlflow.is_tracking_uri_set() else home.absolute()
+        spark = SparkSession.getActiveSession()
+        if self.home and spark and not is_local(spark):
+            raise SetupError(
+                "On a cluster, runs and models cannot be kept on one machine's disk.",
+                "Set MLFLOW_TRACKING_URI to a tracking server.",
+            )
+
+    def exists(self) -> bool:
+        return self.home is None or (self.home / "mlflow.db").exists()
+
+    def connect(self) -> MlflowClient:
+        if self.home is None:
+            return MlflowClient()
+        uri = f"sqlite:///{self.home / 'mlflow.db'}"
+        with FileLock(self.home / "mlflow.lock"):  # the first connection creates the tables
+            return MlflowClient(uri, uri)
+
+    def experiment(self, client: MlflowClient) -> str:
+        artifacts = (self.home / "artifacts").as_uri() if self.home else None
+        found = client.get_experiment_by_name(EXPERIMENT)
+        if found and artifacts in (None, found.artifact_location):
+            return found.experiment_id
+        if found:  # the home folder has been moved, and an experiment's location is fixed
+            client.rename_experiment(found.experiment_id, f"{EXPERIMENT} {found.experiment_id}")
+        return client.create_experiment(EXPERIMENT, artifacts)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run that is being recorded."""
+
+    client: MlflowClient
+    id: str
+
+    def log_metrics(self, metrics: Mapping[str, Any]) -> None:
+        """Log the values that are numbers. Names are Sortyard's own: users' labels go in `log_json`."""
+        now = int(time.time() * 1000)
+        numbers = {name: value for name, value in metrics.items() if isinstance(value, int | float)}
+        self.client.log_batch(self.id, [Metric(name, float(v), now, 0) for name, v in numbers.items()])
+
+    def log_json(self, name: str, content: dict[str, Any]) -> None:
+        self.client.log_dict(self.id, content, f"{name}.json")
+
+    def log_file(self, path: Path) -> None:
+        self.client.log_artifact(self.id, str(path))
+
+
+@contextmanager
+def recorded(command: str, settings: Settings, source: Table | None = None, **more: Any) -> Iterator[Run]:
+    """Record a run with its settings, its input's Delta version and any further parameters."""
+    store = Store(settings.home)
+    client = store.connect()
+    run = Run(client, client.create_run(store.experiment(client), run_name=command).info.run_id)
+    parameters = {name: value for name, value in settings if value is not None} | more
+    if source and source.delta:
+        parameters["input_delta_version"] = source.delta.version
+    status = "FAILED"
+    try:
+        client.log_batch(run.id, params=[Param(k, _public(v)) for k, v in parameters.items()])
+        yield run
+        status = "FINISHED"
+    finally:
+        client.set_terminated(run.id, status)
+
+
+def _public(value: Any) -> str:
+    """A setting as text, with no rows of a DataFrame and no credentials of a URI."""
+    text = "a DataFrame" if type(value).__name__ == "DataFrame" else str(value)
+    return re.sub(r"(://)[^/@]*:[^@]*@|(?<=\w)\?\w+=.*", r"\1", text)[:6000]

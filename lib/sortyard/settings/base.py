@@ -1,0 +1,100 @@
+"""What the commands' settings share, and how a recipe and flags become one settings object."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError
+
+from sortyard.errors import SettingsError, suggestion
+
+
+def _names(value: Any) -> Any:
+    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+
+def _path(value: Any) -> Any:
+    return os.path.expanduser(value) if isinstance(value, str | os.PathLike) else value  # noqa: PTH111
+
+
+def _source(value: Any) -> Any:
+    value = _path(value)
+    if (isinstance(value, str) and value) or type(value).__name__ == "DataFrame":
+        return value
+    raise ValueError("give a path, a table's name or a DataFrame")
+
+
+Names = Annotated[list[str], BeforeValidator(_names)]
+Uri = Annotated[str, BeforeValidator(_path), Field(min_length=1)]
+LocalPath = Annotated[Path, BeforeValidator(_path)]
+Source = Annotated[Any, PlainValidator(_source)]
+Period = Annotated[str, Field(pattern=r"^\w([\w .:/-]*\w)?$", max_length=64, coerce_numbers_to_str=True)]
+ModelName = Annotated[str, Field(pattern=r"^\w([\w .-]*\w)?$", max_length=200)]
+
+
+def flag(name: str) -> str:
+    """The command line's spelling of a setting."""
+    return "--" + name.replace("_", "-")
+
+
+class Settings(BaseModel):
+    """Settings of every command. A subclass's docstring is the command's help."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    home: LocalPath = Field(Path(".sortyard"), description="folder of MLflow's store, reports and the log")
+    seed: int = Field(0, ge=0, lt=2**31, description="seed of every random choice")
+    report: LocalPath | None = Field(None, description="where to write the HTML report")
+    overwrite: bool = Field(False, description="allow replacing something that exists")
+    staging: Uri | None = Field(None, description="on a cluster, a folder that every machine can reach")
+
+    @classmethod
+    def gather(cls, given: Mapping[str, Any], config: str | Path | None = None) -> Self:
+        """Lay the given values over a recipe's, and report all that is wrong with them at once."""
+        try:
+            return cls.model_validate({**(read_yaml(config) if config else {}), **given})
+        except ValidationError as error:
+            raise SettingsError("\n".join(cls._explain(fault) for fault in error.errors())) from None
+
+    @classmethod
+    def _explain(cls, fault: Mapping[str, Any]) -> str:
+        message = fault["msg"].removeprefix("Value error, ")
+        if not fault["loc"]:
+            return message
+        name = str(fault["loc"][0])
+        if fault["type"] == "missing":
+            return f"{flag(name)} is needed: {cls.model_fields[name].description}."
+        if fault["type"] == "extra_forbidden":
+            return f"There is no setting {name!r}. {suggestion(name, cls.model_fields)}".strip()
+        if fault["type"] == "string_pattern_mismatch":
+            message = "use letters and digits, with dots, dashes or spaces between them"
+        return f"{flag(name)} cannot be {fault['input']!r}: {message}."
+
+
+class Reading(Settings):
+    """Settings of a command that reads a table."""
+
+    input: Source = Field(description="Delta, Parquet, CSV, JSON Lines or xlsx: a file, folder or glob")
+    sheet: str | None = Field(None, description="the sheet to read, in a workbook with several")
+    columns: Names | None = Field(None, description="column names, for a file with no header")
+    encoding: str | None = Field(None, description="the encoding of a CSV file that is not UTF-8")
+
+
+class Writing(Settings):
+    """Settings of a command that writes a table."""
+
+    output: Uri = Field(description="a Delta table, unless it ends in .parquet, .csv or .xlsx")
+
+
+def read_yaml(path: str | Path) -> dict[str, Any]:
+    """Read a YAML mapping with every value as text, so that `2027.10` and `no` stay as written."""
+    try:
+        with Path(path).open("rb") as stream:
+            content = yaml.load(stream, Loader=yaml.BaseLoader)
+    except (OSError, yaml.YAMLError, RecursionError) as error:
+        raise SettingsError(f"Cannot read {path}: {error}") from None
+    if not isinstance(content, dict):
+        raise SettingsError(f"{path} holds no settings.", "Write one `name: value` on each line.")
+    return {name.replace("-", "_"): value for name, value in content.items()}

@@ -1,0 +1,27 @@
+"""What happens around every workflow."""
+
+from dataclasses import replace
+from importlib import import_module
+
+from sortyard.errors import OutputError
+from sortyard.reports.page import check_report_path, write_report
+from sortyard.runtime.faults import explained
+from sortyard.settings.base import Settings
+from sortyard.summary import Summary
+
+
+def execute(command: str, settings: Settings) -> Summary:
+    """Run a command's workflow. One that has no report of its own gives `--report` its summary."""
+    check_report_path(settings)
+    workflow = import_module(f"sortyard.workflows.{command.replace(' ', '_')}")
+    try:
+        with explained():
+            summary: Summary = workflow.run(settings)
+        if settings.report and "report" not in summary:
+            path = write_report(
+                settings, command, "summary.html", title=f"sortyard {command}", summary=summary
+            )
+            summary = replace(summary, facts={**summary.facts, "report": str(path)})
+    except (PermissionError, FileExistsError, NotADirectoryError) as error:
+        raise OutputError(f"Cannot use {error.filename}: {error.strerror}.", "Check the path.") from None
+    return summary
