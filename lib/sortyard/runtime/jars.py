@@ -30,6 +30,11 @@ SPARK_NLP = (
     "com.amazonaws:aws-java-sdk-core:1.12.500",
     "com.amazonaws:aws-java-sdk-s3:1.12.500",
 )
+SPARK_NLP_ONNX = (  # its encoders mention TensorFlow's Java classes even when they run ONNX
+    "com.microsoft.onnxruntime:onnxruntime:1.19.2",
+    "org.tensorflow:tensorflow-core-api:0.4.2",
+    "org.tensorflow:ndarray:0.3.3",
+)
 
 
 def jar_folder() -> Path:
