@@ -20,6 +20,7 @@ COMMANDS = (
     "evaluate",
     "score",
     "promote",
+    "embed",
 )
 
 

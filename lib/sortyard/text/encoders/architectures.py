@@ -1,7 +1,5 @@
 """Where each transformer family keeps its weights and settings in a Hugging Face checkpoint."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 

@@ -3,8 +3,6 @@
 Exporters need PyTorch, and many hub repositories hold no ONNX file. Both engines run this graph.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
@@ -17,26 +15,45 @@ from safetensors.numpy import load_file
 
 from sortyard.text.encoders.architectures import ARCHITECTURES
 
+# Spark NLP feeds these inputs and reads a text's vector from an output of this name.
+INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 OUTPUT = "last_hidden_state"
 _WORDS = "embeddings.word_embeddings.weight"
 _RELATIVE = "encoder.relative_attention_bias.weight"
 
 
-def build_graph(weights: Path, config: dict[str, Any], padded_inputs: tuple[str, ...] = ()) -> onnx.ModelProto:
-    """Return the encoder's graph, from `input_ids` to `last_hidden_state`.
-
-    `padded_inputs` names the further inputs of a caller that pads its batches. Without them
-    the graph has no attention mask, so all texts of a batch must have the same length.
-    """
+def build_graph(weights: Path, config: dict[str, Any]) -> onnx.ModelProto:
+    """The network from token ids to their states. It has no mask, so a batch must have no padding."""
     builder = _Builder(_read_weights(weights), config)
-    builder.encode(masked="attention_mask" in padded_inputs)
-    inputs = [
-        helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
-        for name in ("input_ids", *padded_inputs)
-    ]
-    output = helper.make_tensor_value_info(OUTPUT, TensorProto.FLOAT, ["batch", "tokens", builder.width])
-    graph = helper.make_graph(builder.nodes, "encoder", inputs, [output], builder.constants)
+    output = helper.make_tensor_value_info(builder.encode(), TensorProto.FLOAT, None)
+    graph = helper.make_graph(builder.nodes, "encoder", [], [output], builder.constants)
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+
+
+def add_pooling(model: onnx.ModelProto, pooling: str) -> None:
+    """Make any encoder's graph take `INPUTS` and give one vector for each text: "mean" or "cls"."""
+    graph = model.graph
+    declared, states = {each.name for each in graph.input}, graph.output[0].name
+    graph.input.extend(
+        helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
+        for name in INPUTS
+        if name not in declared
+    )
+    for node in graph.node:
+        for names in (node.input, node.output):
+            names[:] = ["token_states" if name == states else name for name in names]
+    if pooling == "cls":
+        graph.initializer.append(numpy_helper.from_array(np.array(0), "first_token"))
+        graph.node.append(helper.make_node("Gather", ["token_states", "first_token"], [OUTPUT], axis=1))
+    elif next(each.version for each in model.opset_import if not each.domain) < 18:
+        graph.node.append(helper.make_node("ReduceMean", ["token_states"], [OUTPUT], axes=[1], keepdims=0))
+    else:
+        graph.initializer.append(numpy_helper.from_array(np.array([1]), "token_axis"))
+        graph.node.append(
+            helper.make_node("ReduceMean", ["token_states", "token_axis"], [OUTPUT], keepdims=0)
+        )
+    del graph.output[:]
+    graph.output.append(helper.make_tensor_value_info(OUTPUT, TensorProto.FLOAT, ["batch", "width"]))
 
 
 def _read_weights(path: Path) -> dict[str, NDArray[np.float32]]:
@@ -72,20 +89,18 @@ class _Builder:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
-    def encode(self, masked: bool) -> None:
+    def encode(self) -> str:
         length = self._op("Shape", "input_ids", start=1, end=2)
         states = self._embeddings(length)
-        biases = [self._padding_bias()] if masked else []
-        if _RELATIVE in self.weights:
-            biases.append(self._distance_bias(length))
+        bias = self._distance_bias(length) if _RELATIVE in self.weights else None
         for number in range(self.layers):
             layer = self.names.layer.format(number)
-            attended = self._dense(self._attention(states, layer, biases), layer + self.names.attention_output)
+            attended = self._dense(self._attention(states, layer, bias), layer + self.names.attention_output)
             states = self._norm(self._op("Add", attended, states), layer + self.names.attention_norm)
             inner = self._op("Gelu", self._dense(states, layer + self.names.expand))
             mixed = self._dense(inner, layer + self.names.contract)
             states = self._norm(self._op("Add", mixed, states), layer + self.names.output_norm)
-        self.nodes[-1].output[0] = OUTPUT
+        return states
 
     def _embeddings(self, length: str) -> str:
         table = self.weights["embeddings.position_embeddings.weight"][self.names.first_position :]
@@ -95,17 +110,13 @@ class _Builder:
         positions = self._op("Slice", table, [0], length, [0])
         return self._norm(self._op("Add", words, positions), "embeddings.LayerNorm")
 
-    def _padding_bias(self) -> str:
-        mask = self._op("Cast", self._op("Unsqueeze", "attention_mask", [1, 2]), to=TensorProto.FLOAT)
-        return self._op("Mul", self._op("Sub", mask, np.float32(1)), np.float32(1e9))
-
     def _distance_bias(self, length: str) -> str:
         by_bucket = self.weights[_RELATIVE]
         positions = len(self.weights["embeddings.position_embeddings.weight"])
         table = by_bucket[_distance_buckets(positions, len(by_bucket))].transpose(2, 0, 1)[None]
         return self._op("Slice", table, [0, 0], self._op("Concat", length, length, axis=0), [2, 3])
 
-    def _attention(self, states: str, layer: str, biases: list[str]) -> str:
+    def _attention(self, states: str, layer: str, bias: str | None) -> str:
         size = self.width // self.heads
 
         def by_head(name: str, order: list[int], scale: float = 1) -> str:
@@ -114,9 +125,11 @@ class _Builder:
 
         queries = by_head(self.names.query, [0, 2, 1, 3], size**-0.5)
         scores = self._op("MatMul", queries, by_head(self.names.key, [0, 2, 3, 1]))
-        for bias in biases:
+        if bias:
             scores = self._op("Add", scores, bias)
-        mixed = self._op("MatMul", self._op("Softmax", scores, axis=-1), by_head(self.names.value, [0, 2, 1, 3]))
+        mixed = self._op(
+            "MatMul", self._op("Softmax", scores, axis=-1), by_head(self.names.value, [0, 2, 1, 3])
+        )
         return self._op("Reshape", self._op("Transpose", mixed, perm=[0, 2, 1, 3]), [0, 0, self.width])
 
     def _dense(self, states: str, name: str, scale: float = 1) -> str:

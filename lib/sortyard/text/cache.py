@@ -1,0 +1,80 @@
+"""Vectors kept from run to run: a Delta table for each encoder, keyed by the text's SHA-256."""
+
+from dataclasses import dataclass, replace
+from math import ceil
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from sortyard.runtime.columns import col
+from sortyard.runtime.delta import DeltaTable, write_delta
+from sortyard.runtime.faults import refuse
+from sortyard.runtime.files import Location
+from sortyard.runtime.progress import step
+from sortyard.text.encoders.stage import Encoder
+from sortyard.text.vectors import EMBEDDING
+
+_KEY = "_sortyard_text_hash"
+_CHARACTERS_IN_TASK = 2_000_000
+_TASKS_IN_COMMIT = 20  # for each core; an interrupted run loses no more than one commit's work
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A table with `EMBEDDING`, and how many of its distinct texts were new and how many known."""
+
+    frame: DataFrame
+    embedded: int
+    cached: int
+
+
+def embed_with_cache(frame: DataFrame, encoder: Encoder, folder: Location) -> Lookup:
+    """Do what `encoder.transform` does, paying only for texts that the cache lacks."""
+    location = folder / encoder.space
+    key = F.when(F.trim(col(encoder.text)) != "", F.sha2(col(encoder.text), 256))
+    keyed = frame.withColumn(_KEY, key)
+    texts = keyed.select(_KEY, col(encoder.text).alias("text")).dropna().distinct()
+    known = _read(frame, location).select(_KEY, F.lit(True).alias("known"))
+    marked = texts.join(known.distinct(), _KEY, "left").persist()
+    try:
+        new = F.col("known").isNull()
+        sizes = marked.agg(F.count("*"), F.count_if(new), F.sum(F.when(new, F.length("text"))))
+        distinct, missing, characters = sizes.collect()[0]
+        if missing:
+            with step(f"Embedding {missing:,} texts"):
+                _add(marked.where(new), characters, replace(encoder, text="text"), location)
+    finally:
+        marked.unpersist()
+    # Two runs at once may both have added a text.
+    vectors = _read(frame, location).dropDuplicates([_KEY]).withColumn("_sortyard_found", F.lit(True))
+    joined = keyed.join(vectors, _KEY, "left").select(*map(col, frame.columns), _checked().alias(EMBEDDING))
+    return Lookup(joined, missing, distinct - missing)
+
+
+def _checked() -> Column:
+    lost = F.col(_KEY).isNotNull() & F.col("_sortyard_found").isNull()
+    message = "The input or the cache of vectors changed during the run. Run again."
+    return F.when(lost, refuse(F.lit(message))).otherwise(F.col(EMBEDDING))
+
+
+def _read(like: DataFrame, location: Location) -> DataFrame:
+    if table := DeltaTable.at(location):
+        return table.read().select(F.col("text_hash").alias(_KEY), F.col("embedding").alias(EMBEDDING))
+    nothing = F.lit(None)
+    columns = nothing.cast("string").alias(_KEY), nothing.cast("array<float>").alias(EMBEDDING)
+    return like.sparkSession.range(0).select(*columns)
+
+
+def _add(texts: DataFrame, characters: int, encoder: Encoder, location: Location) -> None:
+    """Embed in tasks of even size, however the input is partitioned."""
+    cores = texts.sparkSession.sparkContext.defaultParallelism
+    waves = ceil(characters / cores / _CHARACTERS_IN_TASK)
+    commits = ceil(waves / _TASKS_IN_COMMIT)
+    for commit in range(commits):
+        share = texts.where(F.pmod(F.xxhash64(_KEY), F.lit(commits)) == commit)
+        vectors = encoder.transform(share.repartition(cores * ceil(waves / commits)))
+        rows = vectors.select(F.col(_KEY).alias("text_hash"), F.col(EMBEDDING).alias("embedding"))
+        if DeltaTable.at(location):
+            rows.write.format("delta").mode("append").save(location.uri)
+        else:
+            write_delta(rows, location, "vector cache")

@@ -1,0 +1,1 @@
+"""Pretrained transformers that turn a text into one vector, without PyTorch."""

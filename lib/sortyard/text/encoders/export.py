@@ -1,0 +1,67 @@
+"""Keep each encoder's runnable files in the user's cache, and hand them to Spark's workers."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import onnx
+from filelock import FileLock
+from google.protobuf.message import DecodeError
+from platformdirs import user_cache_path
+from pyspark import SparkContext
+from safetensors import SafetensorError
+
+from sortyard.errors import ModelError
+from sortyard.text.encoders.checkpoint import Checkpoint
+from sortyard.text.encoders.graph import add_pooling, build_graph
+
+# Raise this when a change here, in the graph or in the windows alters the vectors.
+FORMAT_VERSION = 1
+
+
+def exported(checkpoint: Checkpoint, name: str, write: Callable[[Path], object]) -> Path:
+    """Give a file or folder named after the encoder's content, which `write` makes the first time."""
+    path = user_cache_path("sortyard") / "encoders" / f"{checkpoint.fingerprint}-{FORMAT_VERSION}-{name}"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=path.parent) as work:
+            if not path.exists():
+                write(Path(work, name))
+                Path(work, name).rename(path)
+    return path
+
+
+def graph_file(checkpoint: Checkpoint, pooling: str) -> Path:
+    """The encoder as an ONNX file: built from safetensors, or its makers' own, with pooling added."""
+
+    def write(path: Path) -> None:
+        weights = checkpoint.weights
+        assert weights is not None
+        try:
+            model = (
+                onnx.load(weights) if weights.suffix == ".onnx" else build_graph(weights, checkpoint.config)
+            )
+        except (KeyError, SafetensorError, DecodeError) as error:
+            raise ModelError(
+                f"{weights} is damaged or does not fit its config.json: {error!r}.", "Copy the encoder again."
+            ) from error
+        add_pooling(model, pooling)
+        onnx.save(model, path)
+
+    return exported(checkpoint, f"{pooling}.onnx", write)
+
+
+def ship_tokenizer(checkpoint: Checkpoint, context: SparkContext) -> str:
+    """Send the tokenizer to the workers, and give its name in `SparkFiles`."""
+    return ship(
+        context, exported(checkpoint, "tokenizer.json", lambda to: shutil.copyfile(checkpoint.tokenizer, to))
+    )
+
+
+@cache
+def ship(context: SparkContext, path: Path) -> str:
+    """Send a file to the workers once, and give its name in `SparkFiles`."""
+    context.addFile(str(path))
+    return path.name

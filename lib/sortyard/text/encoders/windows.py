@@ -1,0 +1,78 @@
+"""Cut texts into windows that an encoder can read, and pool the windows' vectors."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from pyspark import SparkFiles
+from scipy import sparse
+from tokenizers import Tokenizer
+
+from sortyard.text.vectors import unit_rows
+
+_CHARACTERS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Windows:
+    """The rule: `tokens` to a window, its two end marks included, and at `most` so many to a text."""
+
+    tokenizer_file: str
+    tokens: int
+    most: int | None = None
+    lower_case: bool = False
+
+    def ids(self, texts: Sequence[str | None]) -> Iterator[tuple[int, list[int]]]:
+        """Each window as its text's position and its token ids."""
+        encodings = _tokenizer(self.tokenizer_file).encode_batch_fast(self._cleaned(texts))
+        for position, encoding in enumerate(encodings):
+            first, *body, last = encoding.ids
+            for start, end in self._spans(len(body)):
+                yield position, [first, *body[start:end], last]
+
+    def passages(self, text: str | None) -> list[tuple[str, int]]:
+        """Each window as a piece of the text and its number of tokens."""
+        (cleaned,) = self._cleaned([text])
+        offsets = _tokenizer(self.tokenizer_file).encode(cleaned, add_special_tokens=False).offsets
+        return [
+            (cleaned[offsets[start][0] : offsets[end - 1][1]], end - start)
+            for start, end in self._spans(len(offsets))
+        ]
+
+    def _cleaned(self, texts: Sequence[str | None]) -> list[str]:
+        stripped = [(text or "").strip() for text in texts]
+        return [text.lower() for text in stripped] if self.lower_case else stripped
+
+    def _spans(self, count: int) -> list[tuple[int, int]]:
+        room = self.tokens - 2
+        return [(start, min(start + room, count)) for start in range(0, count, room)[: self.most]]
+
+
+def pool(
+    vectors: np.ndarray, owners: Sequence[int], tokens: Sequence[int], texts: int
+) -> list[np.ndarray | None]:
+    """Average each text's windows, at unit length and weighted by their tokens."""
+    weights = np.asarray(tokens, np.float32) / np.linalg.norm(vectors, axis=1)
+    sums = sparse.csr_array((weights, (owners, np.arange(len(owners)))), (texts, len(owners))) @ vectors
+    return unit_rows(sums)
+
+
+def in_groups(texts: Sequence[str | None]) -> Iterator[Sequence[str | None]]:
+    """Runs of texts that are small enough to tokenise at once."""
+    start, size = 0, 0
+    for end, text in enumerate(texts, 1):
+        size += len(text or "")
+        if size >= _CHARACTERS_AT_ONCE or end == len(texts):
+            yield texts[start:end]
+            start, size = end, 0
+
+
+@lru_cache(maxsize=2)
+def _tokenizer(file: str) -> Tokenizer:
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # Spark gives each core a task already
+    tokenizer = Tokenizer.from_file(SparkFiles.get(file))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
