@@ -21,6 +21,8 @@ COMMANDS = (
     "score",
     "promote",
     "embed",
+    "cluster",
+    "compare",
 )
 
 

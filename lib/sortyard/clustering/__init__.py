@@ -1,0 +1,1 @@
+"""Clustering stages, the choice of k, keywords, and topics that keep their ids."""

@@ -1,0 +1,92 @@
+"""The neighbour graph of a sample, and the space in which the default method clusters."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from sortyard.clustering.geometry import centres_of, membership, unit
+from sortyard.clustering.neighbours import most_similar, project, smooth
+
+_WIDEST = 384
+_FIRST_AXES = 64
+_AXES = 128
+_NEIGHBOURS = 30
+_STEPS = 10
+_LEAST_AGREEMENT = 0.02
+_PULL = 0.5
+
+
+class Neighbourhood:
+    """Points projected on the axes along which neighbours agree, then averaged over their graph."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        self.points = points
+        count = int(np.clip(np.sqrt(len(points)), 2, _NEIGHBOURS))
+        mean = points.mean(axis=0)
+        axes = _shared_axes(points - mean, count // 2)
+        smoothed = landmarks = project(points, mean, axes)
+        overlaps = _overlaps(most_similar(landmarks, landmarks, count)[0])
+        walk = normalize(overlaps, "l1")
+        for _ in range(_STEPS):
+            smoothed = unit(walk @ smoothed)
+        self.space = {"mean": mean, "axes": axes, "landmarks": landmarks, "smoothed": smoothed}
+        self.graph = sparse.csr_array(overlaps - sparse.diags_array(overlaps.diagonal()))
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Where the points themselves lie in the space."""
+        return smooth(self.points, self.space)
+
+    def space_holding(self, labels: np.ndarray, held: np.ndarray) -> dict[str, np.ndarray]:
+        """The space with the `held` landmarks drawn towards their cluster's centre, to stay in it."""
+        smoothed = self.space["smoothed"]
+        drawn = unit((1 - _PULL) * smoothed + _PULL * centres_of(smoothed, labels)[labels])
+        return self.space | {"smoothed": np.where(held[:, None], drawn, smoothed)}
+
+    def around(self, values: np.ndarray) -> np.ndarray:
+        """The mean of a value over each point's neighbours."""
+        return normalize(self.graph, "l1") @ values
+
+    def ties(self, labels: np.ndarray) -> np.ndarray:
+        """The share of the graph's weight that runs from each cluster to each cluster."""
+        members = membership(labels)
+        return (members @ self.graph @ members.T).toarray() / max(self.graph.sum(), 1e-12)
+
+    def modularity(self, labels: np.ndarray) -> float:
+        """The share of weight inside clusters, less the share that their sizes give by chance."""
+        ties = self.ties(labels)
+        return float(np.trace(ties) - np.square(ties.sum(axis=1)).sum())
+
+
+def _shared_axes(centred: np.ndarray, count: int) -> np.ndarray:
+    """A locality-preserving projection: wording that is one text's own goes, shared subject matter stays.
+
+    The neighbours that it learns from are found on the leading principal axes, half whitened.
+    """
+    _, spreads, principal = randomized_svd(centred, min(_WIDEST, *centred.shape), n_iter=2, random_state=0)
+    scores, spreads = centred @ principal.T, np.maximum(spreads, 1e-6)
+    leading = min(_FIRST_AXES, max(2, len(centred) // 5))
+    first = unit(scores[:, :leading] / np.sqrt(spreads[:leading]))
+    rows = most_similar(first, first, count + 1)[0]
+    links = _links(rows[:, 1:] if len(rows) > 1 else rows)
+    shared = scores.T @ (normalize(links + links.T, "l1") @ scores)
+    variances = np.square(spreads, dtype=np.float64)
+    agreements, axes = linalg.eigh((shared + shared.T) / 2, np.diag(variances + variances.mean()))
+    weighted = axes[:, -_AXES:] * np.maximum(agreements[-_AXES:], _LEAST_AGREEMENT)
+    return (principal.T @ weighted).astype(np.float32)
+
+
+def _links(rows: np.ndarray) -> sparse.csr_array:
+    starts = np.arange(len(rows) + 1) * rows.shape[1]
+    return sparse.csr_array((np.ones(rows.size, np.float32), rows.ravel(), starts), (len(rows), len(rows)))
+
+
+def _overlaps(rows: np.ndarray) -> sparse.csr_array:
+    """Link neighbours, each pair weighted by the Jaccard index of their lists of neighbours."""
+    links = _links(rows)
+    shared = sparse.csr_array((links @ links.T).multiply((links + links.T) > 0))
+    shared.data /= 2 * rows.shape[1] - shared.data
+    return shared
