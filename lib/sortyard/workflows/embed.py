@@ -30,12 +30,9 @@ def run(settings: EmbedSettings) -> Summary:
         facts = counts | representation.facts
         record.log_metrics(facts)
         record.log_json("representation", representation.facts | {"space": representation.space})
-    wrote = (
-        f"Wrote {counts['rows']:,} rows to {settings.output}: {counts['rows'] - counts['empty']:,} vectors of "
-        f"{facts['dimensions']:,} numbers, {counts['empty']:,} empty."
-    )
+    wrote = "Wrote {rows:,} rows to {0}: vectors of {dimensions:,} numbers; {empty:,} rows are empty."
     return Summary(
-        [wrote, *representation.lines],
+        [wrote.format(settings.output, **facts), *representation.lines],
         facts | {"output": settings.output, "run_id": record.id},
         "find the topics with `sortyard cluster`; it reuses an encoder's cached vectors.",
         renaming_notes(results, [key]),

@@ -1,9 +1,7 @@
 """Run an encoder in the JVM, with Spark NLP's `BertSentenceEmbeddings`."""
 
 import json
-import shutil
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +9,13 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from tokenizers import Tokenizer
+from tokenizers.models import WordPiece
 
 from sortyard.errors import SettingsError
 from sortyard.runtime.jars import SPARK_NLP_ONNX
 from sortyard.runtime.session import add_jars, jvm, session
 from sortyard.text.encoders.checkpoint import Checkpoint
-from sortyard.text.encoders.export import exported, graph_file
+from sortyard.text.encoders.export import graph_file, ship
 from sortyard.text.encoders.windows import Windows, pool
 from sortyard.text.vectors import EMBEDDING, Vectors, vector_column
 
@@ -59,41 +58,45 @@ def _pool_annotations(vectors: list[np.ndarray], tokens: list[np.ndarray]) -> Ve
 
 @lru_cache(maxsize=2)
 def _annotator(spark: SparkSession, checkpoint: Checkpoint, pooling: str, tokens: int) -> Any:
+    """Assemble the annotator from its parts.
+
+    `loadSavedModel` ships every graph as "model.onnx", so it can load only one in a Spark session.
+    """
     from sparknlp.annotator import BertSentenceEmbeddings
 
-    tokenizer = json.loads(checkpoint.tokenizer.read_bytes())
-    if "continuing_subword_prefix" not in tokenizer["model"] or "merges" in tokenizer["model"]:
+    tokenizer = Tokenizer.from_file(str(checkpoint.tokenizer))
+    if not isinstance(tokenizer.model, WordPiece):
         raise SettingsError(
-            f"The Spark NLP engine reads WordPiece vocabularies only, and {checkpoint.name!r} has another kind.",
+            f"Spark NLP needs a WordPiece vocabulary here, and {checkpoint.name!r} has another kind.",
             "Leave out --engine, or choose a BERT, DistilBERT or MPNet model with --encoder.",
         )
-
-    def write(folder: Path) -> None:
-        (folder / "assets").mkdir(parents=True)
-        (folder / "assets/vocab.txt").write_text("\n".join(_vocabulary(checkpoint)), encoding="utf-8")
-        shutil.copyfile(graph_file(checkpoint, pooling), folder / "model.onnx")
-
-    folder = exported(checkpoint, f"{pooling}-spark-nlp", write)
     add_jars(spark, SPARK_NLP_ONNX)
-    spark.conf.set(_THREADS, spark.conf.get(_THREADS, spark.conf.get("spark.task.cpus", "1")) or "1")
-    # The annotator prints as it loads, and standard output is kept for the summary.
-    getattr(getattr(jvm().scala, "Console$"), "MODULE$").setOutDirect(jvm().System.err)
+    spark.conf.set(_THREADS, spark.conf.get(_THREADS, None) or spark.conf.get("spark.task.cpus", None) or "1")
+    java, graph = jvm(), graph_file(checkpoint, pooling)
+    some, nothing = java.scala.Some, java.scala.Option.empty()
+    # Spark NLP prints as it loads, and standard output is kept for the summary.
+    getattr(getattr(java.scala, "Console$"), "MODULE$").setOutDirect(java.System.err)
+    network = java.com.johnsnowlabs.ml.onnx.OnnxWrapper(
+        some(ship(spark.sparkContext, graph)), some(str(graph))
+    )
+    annotator = BertSentenceEmbeddings()
+    annotator._java_obj.setVocabulary(_vocabulary(tokenizer))
+    annotator._java_obj.setModelIfNotSet(spark._jsparkSession, nothing, some(network), nothing)
     return (
-        BertSentenceEmbeddings.loadSavedModel(folder.as_uri(), spark)
-        .setInputCols([_DOCUMENTS])
+        annotator.setInputCols([_DOCUMENTS])
         .setOutputCol(_ANNOTATIONS)
-        .setCaseSensitive(not (tokenizer["normalizer"] or {}).get("lowercase"))
-        .setMaxSentenceLength(min(tokens, 512))
+        .setCaseSensitive(not getattr(tokenizer.normalizer, "lowercase", False))
+        .setMaxSentenceLength(tokens)
         .setBatchSize(1)  # it pads a batch to its longest text, and the graph has no mask
     )
 
 
-def _vocabulary(checkpoint: Checkpoint) -> list[str]:
-    """The word pieces by id, with the model's own end marks under the names that Spark NLP looks for."""
-    tokenizer = Tokenizer.from_file(str(checkpoint.tokenizer))
+def _vocabulary(tokenizer: Tokenizer) -> Any:
+    """A Scala map of the word pieces, with the model's end marks under the names that Spark NLP uses."""
     tokenizer.no_padding()
-    pieces = [tokenizer.id_to_token(number) for number in range(tokenizer.get_vocab_size())]
-    for number, mark in zip(tokenizer.encode("").ids, ("[CLS]", "[SEP]"), strict=True):
-        pieces = [pieces[number] if piece == mark else piece for piece in pieces]
-        pieces[number] = mark
-    return pieces
+    pieces = tokenizer.get_vocab() | dict(zip(("[CLS]", "[SEP]"), tokenizer.encode("").ids, strict=True))
+    java = jvm()
+    mapper = java.com.fasterxml.jackson.databind.ObjectMapper()  # one call, not one for each piece
+    return java.PythonUtils.toScalaMap(
+        mapper.readValue(json.dumps(pieces), java.java.util.HashMap._java_lang_class)
+    )

@@ -20,6 +20,7 @@ _ONNX = ("onnx/model.onnx", "model.onnx")
 _MODULES = {"Transformer", "Pooling", "Normalize"}
 _POOLINGS = {"mean": "mean", "mean_tokens": "mean", "cls": "cls", "cls_token": "cls"}
 _LARGEST_GRAPH = 2**31 - 2**25  # an ONNX file is one protobuf message
+_fetched: dict[tuple[str, str | None], "Checkpoint"] = {}
 _CHOOSE_ANOTHER = "Choose another with --encoder."
 
 
@@ -127,9 +128,10 @@ def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
     return checkpoint
 
 
-@cache
 def _fetch(name: str, revision: str | None) -> Checkpoint:
     """Download the settings, then the one weights file that will be run."""
+    if (name, revision) in _fetched:
+        return _fetched[name, revision]
     disable_progress_bars()
     try:
         with step(f"Finding the encoder {name}"):
@@ -144,6 +146,7 @@ def _fetch(name: str, revision: str | None) -> Checkpoint:
             f"{str(error).strip().splitlines()[0].rstrip('.')}.",
             "Check the name. With no internet, copy the model's folder here and give its path as --encoder.",
         ) from error
+    _fetched[name, revision] = _fetched[name, checkpoint.revision] = checkpoint
     return checkpoint
 
 

@@ -21,8 +21,8 @@ from sortyard.text.encoders.graph import add_pooling, build_graph
 FORMAT_VERSION = 1
 
 
-def exported(checkpoint: Checkpoint, name: str, write: Callable[[Path], object]) -> Path:
-    """Give a file or folder named after the encoder's content, which `write` makes the first time."""
+def _exported(checkpoint: Checkpoint, name: str, write: Callable[[Path], object]) -> Path:
+    """Give a file named after the encoder's content, which `write` makes the first time."""
     path = user_cache_path("sortyard") / "encoders" / f"{checkpoint.fingerprint}-{FORMAT_VERSION}-{name}"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -50,13 +50,13 @@ def graph_file(checkpoint: Checkpoint, pooling: str) -> Path:
         add_pooling(model, pooling)
         onnx.save(model, path)
 
-    return exported(checkpoint, f"{pooling}.onnx", write)
+    return _exported(checkpoint, f"{pooling}.onnx", write)
 
 
 def ship_tokenizer(checkpoint: Checkpoint, context: SparkContext) -> str:
     """Send the tokenizer to the workers, and give its name in `SparkFiles`."""
     return ship(
-        context, exported(checkpoint, "tokenizer.json", lambda to: shutil.copyfile(checkpoint.tokenizer, to))
+        context, _exported(checkpoint, "tokenizer.json", lambda to: shutil.copyfile(checkpoint.tokenizer, to))
     )
 
 

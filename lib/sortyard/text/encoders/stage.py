@@ -46,7 +46,7 @@ class Encoder(Stage, Transformer):
         windows: int | None = None,
         engine: str = "openvino",
     ) -> Self:
-        """The encoder in a folder or on the hub: a "sentence" one pools as its makers do, a "bert" by mean."""
+        """The encoder in a folder or on the hub. "sentence" pools as its makers do, "bert" by the mean."""
         checkpoint = find_checkpoint(name)
         longest = min(checkpoint.longest, 512) if engine == "spark-nlp" else checkpoint.longest
         if tokens and tokens > longest:

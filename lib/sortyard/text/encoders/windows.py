@@ -33,8 +33,8 @@ class Windows:
                 yield position, [first, *body[start:end], last]
 
     def passages(self, text: str | None) -> list[tuple[str, int]]:
-        """Each window as a piece of the text and its number of tokens."""
-        (cleaned,) = self._cleaned([text])
+        """Each window as a piece of the text, with plain spaces, and its number of tokens."""
+        cleaned = " ".join(self._cleaned([text])[0].split())
         offsets = _tokenizer(self.tokenizer_file).encode(cleaned, add_special_tokens=False).offsets
         return [
             (cleaned[offsets[start][0] : offsets[end - 1][1]], end - start)
@@ -42,8 +42,8 @@ class Windows:
         ]
 
     def _cleaned(self, texts: Sequence[str | None]) -> list[str]:
-        stripped = [(text or "").strip() for text in texts]
-        return [text.lower() for text in stripped] if self.lower_case else stripped
+        given = [text if text and not text.isspace() else "" for text in texts]
+        return [text.lower() for text in given] if self.lower_case else given
 
     def _spans(self, count: int) -> list[tuple[int, int]]:
         room = self.tokens - 2
