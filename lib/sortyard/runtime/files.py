@@ -29,6 +29,10 @@ class Location:
         return bool(self.system.exists(self.path))
 
     @property
+    def parent(self) -> "Location":
+        return Location(self.uri.rpartition("/")[0] + "/")
+
+    @property
     def name(self) -> str:
         return str(self.path.getName())
 

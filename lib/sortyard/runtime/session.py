@@ -28,6 +28,7 @@ LOCAL_DEFAULTS = {
     "spark.sql.shuffle.partitions": str(2 * CORES),
     "spark.databricks.delta.snapshotPartitions": "1",
 }
+JAVA_OPTIONS = "-XX:+UseParallelGC -Darrow.enable_unsafe_memory_access=true"
 _loaded: set[str] = set()
 
 
@@ -109,5 +110,7 @@ def _launch_jvm(home: Path) -> None:
     conf = SparkConf(loadDefaults=False)
     conf.set("spark.driver.memory", os.environ.get("SPARK_DRIVER_MEMORY", "4g"))
     conf.set("spark.ui.showConsoleProgress", "false")
-    conf.set("spark.driver.defaultJavaOptions", f"-XX:+UseParallelGC -Dlog4j2.configurationFile={logging}")
+    conf.set("spark.driver.defaultJavaOptions", f"{JAVA_OPTIONS} -Dlog4j2.configurationFile={logging}")
     SparkContext._ensure_initialized(conf=conf)
+    system = jvm().java.lang.System
+    system.setOut(system.err)  # standard output is for the summary

@@ -2,10 +2,11 @@
 
 import tempfile
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
-from pyspark.sql import Column, DataFrame, Observation
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sortyard.errors import OutputError
@@ -63,9 +64,6 @@ class Destination:
 
     def write(self, frame: DataFrame, counts: Mapping[str, Column] | None = None) -> dict[str, int]:
         """Write the rows. Give their number as `rows`, and how many meet each condition in `counts`."""
-        conditions = {"rows": F.lit(True), **(counts or {})}
-        observation = Observation()
-        frame = frame.observe(observation, *(F.count_if(met).alias(name) for name, met in conditions.items()))
         same_kind = self.existing if self.existing and self.existing.kind == self.kind else None
         kept_by = same_kind.period_column if same_kind else None
         column = (kept_by or free_name("period", frame.columns)) if self.period else None
@@ -73,30 +71,48 @@ class Destination:
             raise OutputError(f"{self.name} keeps its periods in {column!r}.", "Rename that input column.")
         if column:
             frame = frame.withColumn(column, F.lit(self.period))
+        if self.suffix in SINGLE_FILES:
+            return self._write_single_file(frame, counts)
         if same_kind and kept_by and self.period:
             same_kind.replace_period(frame, self.period)
         elif self.is_delta and not self.occupied:
             write_delta(frame, self.location, self.kind, column)
         else:
-            self._write_beside_and_swap(frame, column)
-        return dict(observation.get)
+            with self._replacement() as new:
+                if self.is_delta:
+                    write_delta(frame, new, self.kind, column)
+                else:
+                    frame.write.parquet(new.uri)
+        table = DeltaTable.at(self.location)
+        written = table.read() if table else frame.sparkSession.read.parquet(self.location.pattern)
+        return _count(written.where(col(column) == self.period) if column else written, counts)
 
-    def _write_beside_and_swap(self, frame: DataFrame, period_column: str | None) -> None:
-        work = Location(self.location.path.getParent().toString()) / f"sortyard-{uuid.uuid4().hex}.tmp"
-        new = work / "new"
+    def _write_single_file(self, frame: DataFrame, counts: Mapping[str, Column] | None) -> dict[str, int]:
+        frame = frame.select("*").cache()
         try:
-            if self.is_delta:
-                write_delta(frame, new, self.kind, period_column)
-            elif self.suffix == ".parquet":
-                frame.write.parquet(new.uri)
-            else:
-                with tempfile.TemporaryDirectory() as folder:
-                    SINGLE_FILES[self.suffix](_flat(frame), Path(folder, "file"), work / "parts")
-                    new.upload(str(Path(folder, "file")))
+            counted = _count(frame, counts)
+            with self._replacement() as new, tempfile.TemporaryDirectory() as folder:
+                SINGLE_FILES[self.suffix](_flat(frame), Path(folder, "file"), new.parent / "parts")
+                new.upload(str(Path(folder, "file")))
+        finally:
+            frame.unpersist()
+        return counted
+
+    @contextmanager
+    def _replacement(self) -> Iterator[Location]:
+        """A place beside the output, whose content takes the output's place once it is whole."""
+        work = self.location.parent / f"sortyard-{uuid.uuid4().hex}.tmp"
+        try:
+            yield work / "new"
             self.location.delete()
-            new.move_to(self.location)
+            (work / "new").move_to(self.location)
         finally:
             work.delete()
+
+
+def _count(frame: DataFrame, counts: Mapping[str, Column] | None) -> dict[str, int]:
+    conditions = {"rows": F.lit(True), **(counts or {})}
+    return frame.agg(*(F.count_if(met).alias(name) for name, met in conditions.items())).head().asDict()  # type: ignore[union-attr]
 
 
 def _flat(frame: DataFrame) -> DataFrame:

@@ -93,14 +93,12 @@ def text_cell(sheet: Any, text: str) -> Any:
 
 def write_workbook(frame: DataFrame, local: Path, scratch: Location) -> None:
     """Write one sheet, a partition at a time."""
-    frame.toDF(*(f"c{at}" for at in range(len(frame.columns)))).write.parquet(scratch.uri)
-    staged = frame.sparkSession.read.parquet(scratch.pattern)
-    if (rows := staged.count()) > MOST_ROWS:
+    if (rows := frame.count()) > MOST_ROWS:
         raise OutputError(f"{rows:,} rows do not fit a sheet ({MOST_ROWS:,}).", "Write Delta or CSV.")
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Sortyard")
     sheet.append([text_cell(sheet, name) for name in frame.columns])
-    for row in staged.toLocalIterator():
+    for row in frame.toLocalIterator():
         sheet.append([text_cell(sheet, str(cell)) if _needs_text(cell) else cell for cell in row])
     book.save(local)
 
