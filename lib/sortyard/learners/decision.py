@@ -1,0 +1,85 @@
+"""The last stage of every classifier: from candidates to a label, a confidence and a status."""
+
+import json
+from dataclasses import field
+from typing import ClassVar
+
+from pyspark.ml import Model
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from sortyard.coding.taxonomy import Taxonomy
+from sortyard.learners.calibration import log_priors, logits
+from sortyard.learners.candidates import EMPTY, FAMILIARITY, LABELS, SCHEMA, SCORES, TOO_LONG
+from sortyard.runtime.columns import with_results
+from sortyard.runtime.stages import Stage
+
+DIGITS = 10_000  # probabilities are cut to four decimals, which Parquet stores far faster
+
+
+class Decision(Stage, Model):
+    """A row is `auto` if its confidence reaches `threshold` and its familiarity `least_familiarity`."""
+
+    results: ClassVar = ("prediction", "confidence", "alternatives", "status", "decided_by")
+    statuses: ClassVar = ("auto", "review", "empty", "too_long")
+
+    label: str = ""
+    label_type: str = "string"
+    classes: list[str] = field(default_factory=list)
+    sizes: list[float] = field(default_factory=list)
+    terms: list[float] = field(default_factory=list)
+    precision: float = 0.95
+    threshold: float | None = None
+    least_familiarity: float = 0.0
+    titles: dict[str, str] = field(default_factory=dict)
+    parents: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def taxonomy(self) -> Taxonomy:
+        return Taxonomy(self.titles, self.parents)
+
+    def _transform(self, frame: DataFrame) -> DataFrame:
+        return with_results(frame, self.columns(), drop=SCHEMA.names)
+
+    def familiar(self) -> Column:
+        return F.col(FAMILIARITY) >= self.least_familiarity
+
+    def spelled(self, label: Column) -> Column:
+        """A label's text as `classes` would have it: `1.0` is `1` where the labels are whole numbers."""
+        typed = label.cast(self.label_type)
+        same = typed.cast("double").eqNullSafe(label.cast("double"))
+        return F.when(same & typed.isNotNull(), typed.cast("string")).otherwise(label)
+
+    def columns(self) -> dict[str, Column]:
+        """The results, as expressions over the candidates' columns."""
+        ranked = [F.col(name) for name in LABELS]
+        names = _constant(self.classes, "string").cast(f"array<{self.label_type}>")
+        chances = self._probabilities(ranked)
+        scored = ranked[0] >= 0
+        sure = F.lit(False) if self.threshold is None else (chances[0] >= self.threshold) & self.familiar()
+        alternatives = [
+            F.struct(F.get(names, ranked[at]).alias("label"), chances[at].alias("probability"))
+            for at in range(1, min(3, len(self.classes)))
+        ]
+        status = F.when(ranked[0] == EMPTY, "empty").when(ranked[0] == TOO_LONG, "too_long")
+        return {
+            "prediction": F.get(names, ranked[0]),
+            "confidence": F.when(scored, chances[0]),
+            "alternatives": F.when(scored, F.array(*alternatives)),
+            "status": status.when(sure, "auto").otherwise("review"),
+            "decided_by": F.when(scored, "model"),
+        }
+
+    def _probabilities(self, ranked: list[Column]) -> list[Column]:
+        by_class = _constant(log_priors(self.sizes).tolist(), "double")
+        priors = [F.get(by_class, F.greatest(at, F.lit(0))) if self.terms[2] else 0.0 for at in ranked]
+        scores = [F.col(name).cast("double") for name in SCORES]
+        first, *others = logits(self.terms, scores, F.col(FAMILIARITY).cast("double"), priors)
+        odds = [F.lit(1.0), *(F.exp(F.least(other - first, F.lit(50.0))) for other in others)]
+        total = odds[0] + odds[1] + odds[2] + odds[3]
+        return [(each / total * DIGITS).cast("int") / DIGITS for each in odds[:3]]
+
+
+def _constant(values: list[str] | list[float], kind: str) -> Column:
+    """An array that Spark folds into one constant; `lit` would call the JVM for each value."""
+    return F.from_json(F.lit(json.dumps(values)), f"array<{kind}>")
