@@ -48,7 +48,7 @@ class Found:
 
 def find_topics(
     sample: Sample,
-    table: DataFrame,
+    table: DataFrame | None,
     algorithm: str,
     k: int | None,
     seed: int,

@@ -39,7 +39,7 @@ class Topics(Stage, Transformer):
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         vectors = F.col(EMBEDDING)
-        scores = partial(_outlier_scores, self.arrays["directions"], self.arrays["quantiles"])
+        scores = partial(outlier_scores, self.arrays)
         results = (
             F.when(vectors.isNotNull(), F.lit(self.ids)[F.col(INDEX)]),
             by_batch(scores, "double", vectors, F.col(INDEX)),
@@ -60,8 +60,7 @@ def _distances(directions: np.ndarray, points: np.ndarray, labels: np.ndarray) -
     return 1 - np.einsum("ij,ij->i", points, directions[labels.astype(int)])
 
 
-def _outlier_scores(
-    directions: np.ndarray, quantiles: np.ndarray, points: np.ndarray, labels: np.ndarray
-) -> np.ndarray:
+def outlier_scores(arrays: Arrays, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The share of fitted documents that lie closer to their topic than these do to theirs."""
-    return np.interp(_distances(directions, points, labels), [*quantiles, 2], [*_SHARES, 1])
+    distances = _distances(arrays["directions"], points, labels)
+    return np.interp(distances, [*arrays["quantiles"], 2], [*_SHARES, 1])

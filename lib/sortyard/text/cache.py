@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from math import ceil
 
-from pyspark.sql import Column, DataFrame
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from sortyard.runtime.columns import col
@@ -15,6 +17,7 @@ from sortyard.text.encoders.stage import Encoder
 from sortyard.text.vectors import EMBEDDING
 
 _KEY = "_sortyard_text_hash"
+_SCHEMA = "text_hash string, embedding array<float>"
 _CHARACTERS_IN_TASK = 2_000_000
 _TASKS_IN_COMMIT = 20  # for each core; an interrupted run loses no more than one commit's work
 
@@ -34,7 +37,7 @@ def embed_with_cache(frame: DataFrame, encoder: Encoder, folder: Location) -> Lo
     key = F.when(F.trim(col(encoder.text)) != "", F.sha2(col(encoder.text), 256))
     keyed = frame.withColumn(_KEY, key)
     texts = keyed.select(_KEY, col(encoder.text).alias("text")).dropna().distinct()
-    known = _read(frame, location).select(_KEY, F.lit(True).alias("known"))
+    known = _read(frame.sparkSession, location).select(_KEY, F.lit(True).alias("known"))
     marked = texts.join(known.distinct(), _KEY, "left").persist()
     try:
         new = F.col("known").isNull()
@@ -46,7 +49,9 @@ def embed_with_cache(frame: DataFrame, encoder: Encoder, folder: Location) -> Lo
     finally:
         marked.unpersist()
     # Two runs at once may both have added a text.
-    vectors = _read(frame, location).dropDuplicates([_KEY]).withColumn("_sortyard_found", F.lit(True))
+    vectors = (
+        _read(frame.sparkSession, location).dropDuplicates([_KEY]).withColumn("_sortyard_found", F.lit(True))
+    )
     joined = keyed.join(vectors, _KEY, "left").select(*map(col, frame.columns), _checked().alias(EMBEDDING))
     return Lookup(joined, missing, distinct - missing)
 
@@ -57,16 +62,25 @@ def _checked() -> Column:
     return F.when(lost, refuse(F.lit(message))).otherwise(F.col(EMBEDDING))
 
 
-def _read(like: DataFrame, location: Location) -> DataFrame:
-    if table := DeltaTable.at(location):
-        return table.read().select(F.col("text_hash").alias(_KEY), F.col("embedding").alias(EMBEDDING))
-    nothing = F.lit(None)
-    columns = nothing.cast("string").alias(_KEY), nothing.cast("array<float>").alias(EMBEDDING)
-    return like.sparkSession.range(0).select(*columns)
+def _create(spark: SparkSession, location: Location) -> None:
+    """Start the table empty, so that runs at the same time can all append to it."""
+    try:
+        write_delta(spark.createDataFrame([], _SCHEMA).limit(0), location, "vector cache")
+    except (Py4JJavaError, PySparkException):
+        if not DeltaTable.at(location):
+            raise
+
+
+def _read(spark: SparkSession, location: Location) -> DataFrame:
+    table = DeltaTable.at(location)
+    rows = table.read() if table else spark.createDataFrame([], _SCHEMA).limit(0)
+    return rows.select(F.col("text_hash").alias(_KEY), F.col("embedding").alias(EMBEDDING))
 
 
 def _add(texts: DataFrame, characters: int, encoder: Encoder, location: Location) -> None:
     """Embed in tasks of even size, however the input is partitioned."""
+    if not DeltaTable.at(location):
+        _create(texts.sparkSession, location)
     cores = texts.sparkSession.sparkContext.defaultParallelism
     waves = ceil(characters / cores / _CHARACTERS_IN_TASK)
     commits = ceil(waves / _TASKS_IN_COMMIT)
@@ -74,7 +88,4 @@ def _add(texts: DataFrame, characters: int, encoder: Encoder, location: Location
         share = texts.where(F.pmod(F.xxhash64(_KEY), F.lit(commits)) == commit)
         vectors = encoder.transform(share.repartition(cores * ceil(waves / commits)))
         rows = vectors.select(F.col(_KEY).alias("text_hash"), F.col(EMBEDDING).alias("embedding"))
-        if DeltaTable.at(location):
-            rows.write.format("delta").mode("append").save(location.uri)
-        else:
-            write_delta(rows, location, "vector cache")
+        rows.write.format("delta").mode("append").save(location.uri)

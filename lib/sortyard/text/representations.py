@@ -49,14 +49,15 @@ def represent(
     codes = list(settings.language or languages or detect_languages(frame, text))
     stages: list[Transformer]
     if settings.representation in DEFAULT_ENCODERS:
-        stages = [_encoder(text, settings, codes)]
+        name, kind = settings.encoder or default_encoder(settings, codes), settings.representation
+        stages = [Encoder.named(name, text, kind, settings.max_tokens, settings.windows, settings.engine)]
     else:
         session(settings.home, nlp=True)
         from sortyard.text.tokens import token_stages
 
         with step(f"Learning the representation {settings.representation}"):
             pipeline = Pipeline(stages=[*token_stages(text, _WORDS, codes), _bag_learner(settings)])
-            stages = pipeline.fit(frame).stages
+            stages = pipeline.fit(_spread(frame)).stages
     return reuse_representation(frame, stages, settings, codes)
 
 
@@ -68,6 +69,8 @@ def reuse_representation(
 ) -> Representation:
     """Apply the stages of an earlier representation, so that the vectors are in its space."""
     *leading, last = stages
+    if isinstance(last, BagModel):
+        frame = _spread(frame)
     for stage in leading:
         frame = stage.transform(frame)
     if isinstance(last, Encoder):
@@ -88,18 +91,24 @@ def reuse_representation(
     )
 
 
-def _encoder(text: str, settings: RepresentationSettings, languages: list[str]) -> Encoder:
-    english, kind = languages == ["en"], settings.representation
-    if not settings.encoder and not english and settings.engine == "spark-nlp":
-        kind = "bert"  # that engine cannot read the multilingual sentence encoder's vocabulary
-    name = settings.encoder or DEFAULT_ENCODERS[kind][0 if english else 1]
-    return Encoder.named(name, text, kind, settings.max_tokens, settings.windows, settings.engine)
+def default_encoder(settings: RepresentationSettings, languages: list[str]) -> str:
+    """The encoder that suits the languages, the representation and the engine."""
+    if languages == ["en"]:
+        return DEFAULT_ENCODERS[settings.representation][0]
+    # Spark NLP cannot read the multilingual sentence encoder's vocabulary.
+    return DEFAULT_ENCODERS["bert" if settings.engine == "spark-nlp" else settings.representation][1]
 
 
 def _bag_learner(settings: RepresentationSettings) -> Estimator:
     if settings.representation in ("counts", "tfidf"):
         return WordCounts(words=_WORDS, size=settings.vocabulary, idf=settings.representation == "tfidf")
     return Word2Vec(words=_WORDS, skip_gram=settings.representation == "skipgram", seed=settings.seed)
+
+
+def _spread(frame: DataFrame) -> DataFrame:
+    """Give every core texts to tokenise, which costs far more than moving them."""
+    cores = frame.sparkSession.sparkContext.defaultParallelism
+    return frame.repartition(max(cores, frame.rdd.getNumPartitions()))
 
 
 def _cache_folder(settings: RepresentationSettings) -> Location:

@@ -15,7 +15,7 @@ from sortyard.errors import SettingsError
 from sortyard.runtime.jars import SPARK_NLP_ONNX
 from sortyard.runtime.session import add_jars, jvm, session
 from sortyard.text.encoders.checkpoint import Checkpoint
-from sortyard.text.encoders.export import graph_file, ship
+from sortyard.text.encoders.export import graph_file, ship, tokenizer_file
 from sortyard.text.encoders.windows import Windows, pool
 from sortyard.text.vectors import EMBEDDING, Vectors, vector_column
 
@@ -64,7 +64,7 @@ def _annotator(spark: SparkSession, checkpoint: Checkpoint, pooling: str, tokens
     """
     from sparknlp.annotator import BertSentenceEmbeddings
 
-    tokenizer = Tokenizer.from_file(str(checkpoint.tokenizer))
+    tokenizer = Tokenizer.from_file(str(tokenizer_file(checkpoint)))
     if not isinstance(tokenizer.model, WordPiece):
         raise SettingsError(
             f"Spark NLP needs a WordPiece vocabulary here, and {checkpoint.name!r} has another kind.",
@@ -93,7 +93,6 @@ def _annotator(spark: SparkSession, checkpoint: Checkpoint, pooling: str, tokens
 
 def _vocabulary(tokenizer: Tokenizer) -> Any:
     """A Scala map of the word pieces, with the model's end marks under the names that Spark NLP uses."""
-    tokenizer.no_padding()
     pieces = tokenizer.get_vocab() | dict(zip(("[CLS]", "[SEP]"), tokenizer.encode("").ids, strict=True))
     java = jvm()
     mapper = java.com.fasterxml.jackson.databind.ObjectMapper()  # one call, not one for each piece

@@ -1,6 +1,5 @@
 """Keep each encoder's runnable files in the user's cache, and hand them to Spark's workers."""
 
-import shutil
 import tempfile
 from collections.abc import Callable
 from functools import cache
@@ -12,6 +11,7 @@ from google.protobuf.message import DecodeError
 from platformdirs import user_cache_path
 from pyspark import SparkContext
 from safetensors import SafetensorError
+from tokenizers import Tokenizer
 
 from sortyard.errors import ModelError
 from sortyard.text.encoders.checkpoint import Checkpoint
@@ -19,6 +19,7 @@ from sortyard.text.encoders.graph import add_pooling, build_graph
 
 # Raise this when a change here, in the graph or in the windows alters the vectors.
 FORMAT_VERSION = 1
+_COPY_AGAIN = "Copy the encoder again."
 
 
 def _exported(checkpoint: Checkpoint, name: str, write: Callable[[Path], object]) -> Path:
@@ -45,7 +46,7 @@ def graph_file(checkpoint: Checkpoint, pooling: str) -> Path:
             )
         except (KeyError, SafetensorError, DecodeError) as error:
             raise ModelError(
-                f"{weights} is damaged or does not fit its config.json: {error!r}.", "Copy the encoder again."
+                f"{weights} is damaged or does not fit its config.json: {error!r}.", _COPY_AGAIN
             ) from error
         add_pooling(model, pooling)
         onnx.save(model, path)
@@ -53,11 +54,24 @@ def graph_file(checkpoint: Checkpoint, pooling: str) -> Path:
     return _exported(checkpoint, f"{pooling}.onnx", write)
 
 
-def ship_tokenizer(checkpoint: Checkpoint, context: SparkContext) -> str:
-    """Send the tokenizer to the workers, and give its name in `SparkFiles`."""
-    return ship(
-        context, _exported(checkpoint, "tokenizer.json", lambda to: shutil.copyfile(checkpoint.tokenizer, to))
-    )
+def tokenizer_file(checkpoint: Checkpoint) -> Path:
+    """The encoder's tokenizer, with no padding or truncation."""
+
+    def write(path: Path) -> None:
+        try:
+            tokenizer = Tokenizer.from_file(str(checkpoint.tokenizer))
+        except Exception as error:  # the library raises no narrower kind
+            raise ModelError(f"{checkpoint.tokenizer} is not a tokenizer: {error}.", _COPY_AGAIN) from error
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        if len(tokenizer.encode("").ids) != 2:
+            raise ModelError(
+                f"The encoder {checkpoint.name!r} does not mark the start and end of a text as BERT does.",
+                "Choose another with --encoder.",
+            )
+        tokenizer.save(str(path), pretty=False)
+
+    return _exported(checkpoint, "tokens.json", write)
 
 
 @cache

@@ -39,14 +39,18 @@ def _run(graph_file: str, ids: np.ndarray) -> np.ndarray:
     return _request(graph_file).infer(feeds)[0]
 
 
-@lru_cache(maxsize=1)
-def _request(graph_file: str) -> Any:
-    """Compile the graph once for each worker. The file is named after its content."""
-    # Importing OpenVINO sends a usage event, unless its telemetry package cannot be imported.
+def openvino_core() -> Any:
+    """Importing OpenVINO sends a usage event, unless its telemetry package cannot be imported."""
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     import openvino
 
-    core, task = openvino.Core(), TaskContext.get()
+    return openvino.Core()
+
+
+@lru_cache(maxsize=1)
+def _request(graph_file: str) -> Any:
+    """Compile the graph once for each worker. The file is named after its content."""
+    core, task = openvino_core(), TaskContext.get()
     has_bfloat16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     options = {
         "INFERENCE_PRECISION_HINT": "bf16" if has_bfloat16 else "f32",

@@ -11,7 +11,7 @@ from sortyard.runtime.columns import col
 from sortyard.runtime.stages import Stage
 from sortyard.text.encoders.annotators import annotate
 from sortyard.text.encoders.checkpoint import Checkpoint, find_checkpoint
-from sortyard.text.encoders.export import FORMAT_VERSION, graph_file, ship, ship_tokenizer
+from sortyard.text.encoders.export import FORMAT_VERSION, graph_file, ship, tokenizer_file
 from sortyard.text.encoders.inference import encode
 from sortyard.text.encoders.windows import Windows
 from sortyard.text.vectors import EMBEDDING, vector_column
@@ -83,7 +83,7 @@ class Encoder(Stage, Transformer):
     def _transform(self, dataset: DataFrame) -> DataFrame:
         checkpoint, context = self._checkpoint(), dataset.sparkSession.sparkContext
         windows = Windows(
-            ship_tokenizer(checkpoint, context), self.tokens, self.windows, checkpoint.lower_case
+            ship(context, tokenizer_file(checkpoint)), self.tokens, self.windows, checkpoint.lower_case
         )
         if self.engine == "spark-nlp":
             return annotate(dataset, col(self.text), checkpoint, self.pooling, windows)

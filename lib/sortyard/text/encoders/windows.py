@@ -72,7 +72,4 @@ def in_groups(texts: Sequence[str | None]) -> Iterator[Sequence[str | None]]:
 @lru_cache(maxsize=2)
 def _tokenizer(file: str) -> Tokenizer:
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # Spark gives each core a task already
-    tokenizer = Tokenizer.from_file(SparkFiles.get(file))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return tokenizer
+    return Tokenizer.from_file(SparkFiles.get(file))

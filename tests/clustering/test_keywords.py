@@ -1,0 +1,40 @@
+import numpy as np
+
+from sortyard.clustering.keywords import Terms
+
+
+def keywords(groups, stops=("the", "of", "and")):
+    terms = Terms([text for group in groups for text in group], stops)
+    labels = np.repeat(range(len(groups)), [len(group) for group in groups])
+    return [[terms.terms[term] for term in chosen] for chosen in terms.keywords(labels)]
+
+
+def test_keywords_are_what_one_cluster_has_and_the_others_lack():
+    hearts = ["The study of heart failure, 2019.", "Heart failure: the study."] * 20
+    lungs = ["The study of the lung and lungs."] * 40
+    first, second = keywords([hearts, lungs])
+    assert (first[0], second[0]) == ("heart failure", "lung")
+    assert not {"the", "of", "2019", "heart", "failure", "lungs"} & {*first, *second}
+
+
+def test_a_phrase_spans_no_stop_word_or_punctuation():
+    assert Terms(["cats and dogs, red birds"], ["and"]).terms.tolist() == [
+        "birds",
+        "cats",
+        "dogs",
+        "red",
+        "red birds",
+    ]
+
+
+def test_texts_of_stop_words_have_no_keywords():
+    assert keywords([["the of"], ["and ..."]]) == [[], []]
+
+
+def test_vowel_signs_stay_in_their_words():
+    assert keywords([["हिन्दी"], ["தமிழ்"]]) == [["हिन्दी"], ["தமிழ்"]]
+
+
+def test_coherence_runs_from_never_together_to_always():
+    terms = Terms(["aa, bb", "aa, bb", "cc"], [])
+    assert (round(terms.coherence([0, 1]), 5), terms.coherence([0, 2])) == (1, -1)
