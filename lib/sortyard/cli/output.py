@@ -4,7 +4,7 @@ import re
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from sortyard.summary import Summary
@@ -20,7 +20,7 @@ def show(summary: Summary) -> None:
     for line in summary.lines:
         console.print(plain(line), soft_wrap=True)
     if summary.table:
-        table = Table(*(Text(plain(name)) for name in summary.table[0]), box=box.SIMPLE_HEAD)
+        table = Table(*(Column(Text(plain(name))) for name in summary.table[0]), box=box.SIMPLE_HEAD)
         for row in summary.table:
             table.add_row(*(Text(plain(cell)) for cell in row.values()))
         console.print(table)

@@ -50,6 +50,13 @@ class Taxonomy:
         """The codes that are not in the taxonomy, if there is one."""
         return sorted(set(codes) - set(self.titles)) if self.titles else []
 
+    def accuracy_by_level(self, pairs: pd.DataFrame) -> list[float]:
+        """From the `weight` of each `truth` and `prediction`: the share right down to each level."""
+        paths = [(self.path(a), self.path(b)) for a, b in zip(pairs.truth, pairs.prediction, strict=True)]
+        depth = max(len(truth) for truth, _ in paths) if self.parents else 0
+        right = ([a[:level] == b[:level] for a, b in paths] for level in range(1, depth + 1))
+        return [float(pairs.weight[each].sum() / pairs.weight.sum()) for each in right]
+
 
 def _rows(frame: DataFrame, name: str) -> pd.DataFrame:
     known = {column.strip().casefold().replace(" ", "_"): column for column in frame.columns}

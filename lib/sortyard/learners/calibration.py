@@ -15,7 +15,7 @@ from sortyard.learners.candidates import Candidates
 
 LEAST_CONFIDENCE = 0.7
 RISK = 0.05  # that the promised precision does not hold
-FAMILIARITY_RANGE = (0.35, 0.6)
+FAMILIARITY_RANGE = (0.45, 0.75)
 
 
 def logits(
@@ -27,6 +27,11 @@ def logits(
     ranked = [score * sharpness + prior * prior_slope for score, prior in zip(scores, priors, strict=True)]
     other = scores[0] * by_first + scores[1] * by_second + scores[2] * by_third
     return [*ranked, other + familiarity * by_familiarity + base]
+
+
+def family_chance(chances: Sequence[Any], siblings: Sequence[Any]) -> Any:
+    """The summed probability of the candidates that share the first one's parent, marked 1 in `siblings`."""
+    return chances[0] * siblings[0] + chances[1] * siblings[1] + chances[2] * siblings[2]
 
 
 def log_priors(sizes: Sequence[float]) -> np.ndarray:
@@ -45,7 +50,7 @@ def calibrate(
     """Fit the terms of `logits`. `reweighted` lets them undo a learner's favour for small classes."""
     hits = found.labels == truth
     possible = np.arange(4) < len(priors)
-    # As in Platt's method, the targets are drawn in a little, so that a small perfect sample is not certainty.
+    # As in Platt's method, the targets are drawn in a little, so a small perfect sample is not certainty.
     doubt = 1 / (shares.sum() + 2)
     targets = (1 - doubt) * np.vstack([hits, ~hits.any(axis=0)]) + doubt * possible[:, None] / possible.sum()
     targets, scores = targets[possible] * shares, list(found.scores.astype(float))

@@ -9,12 +9,14 @@ import pandas as pd
 from pyspark.ml import Estimator, PipelineModel, Transformer
 from pyspark.sql import DataFrame
 
+from sortyard.coding.taxonomy import Taxonomy
 from sortyard.learners import calibration
 from sortyard.learners.candidates import Candidates
 from sortyard.learners.decision import DIGITS, Decision
 from sortyard.learners.examples import Examples
-from sortyard.runtime.columns import find_columns
 from sortyard.runtime.stages import Stage
+
+SUSPECT_CONFIDENCE = 0.8
 
 
 class Learned(NamedTuple):
@@ -38,6 +40,14 @@ class Training:
     held_out: pd.DataFrame
     chosen: dict[str, Any]
 
+    def suspects(self, most: int = 100) -> list[dict[str, Any]]:
+        """The texts whose label a fit without them most firmly contradicts, if the label is no rarity."""
+        rows, sizes = self.held_out, dict(zip(self.examples.classes, self.examples.sizes, strict=True))
+        wrong = rows[(rows.truth != rows.prediction) & (rows.truth.map(sizes) > 2) & rows.familiar]
+        firm = wrong[wrong.confidence >= SUSPECT_CONFIDENCE].nlargest(most, "confidence")
+        firm = firm.assign(text=firm.text.str[:300], label=firm.truth, suggested=firm.prediction)
+        return firm[["text", "label", "suggested", "confidence"]].to_dict("records")
+
 
 class Classifier(Stage, Estimator):
     """Fits a `PipelineModel` that adds `Decision.results`. A learner implements `_learn`."""
@@ -52,31 +62,36 @@ class Classifier(Stage, Estimator):
     def _learn(self, examples: Examples) -> Learned: ...
 
     def _fit(self, frame: DataFrame) -> PipelineModel:
-        return self.train(frame).model
+        with Examples.of(frame, self.inputs, self.label, self.seed) as examples:
+            return self.train(examples, Taxonomy()).model
 
-    def train(self, frame: DataFrame) -> Training:
-        examples = Examples.of(frame, self.inputs, self.label, self.seed)
-        try:
-            stages, found, chosen = self._learn(examples)
-        finally:
-            examples.cached.unpersist()
+    def train(self, examples: Examples, taxonomy: Taxonomy) -> Training:
+        """Fit, then set the thresholds on predictions for texts that the fit did not see."""
+        stages, found, chosen = self._learn(examples)
         sample, priors = examples.sample, calibration.log_priors(examples.sizes)
         truth, shares = sample.label.to_numpy(), sample.share.to_numpy()
         terms = calibration.calibrate(found, truth, shares, priors, reweighted=self.metric == "macro_f1")
-        confidence = np.floor(calibration.probabilities(terms, found, priors)[0] * DIGITS) / DIGITS
+        chances = np.floor(calibration.probabilities(terms, found, priors) * DIGITS) / DIGITS
         least_familiarity = calibration.least_familiarity(found.familiarity)
         familiar, right = found.familiarity >= least_familiarity, found.labels[0] == truth
-        threshold = calibration.threshold(confidence * familiar, right, shares, self.precision)
-        (label,) = find_columns(frame, [self.label])
+        threshold = calibration.threshold(chances[0] * familiar, right, shares, self.precision)
+        auto = familiar & (chances[0] >= (threshold or np.inf))
+        parents = np.array([taxonomy.parents.get(name, "") for name in examples.classes])
+        siblings = (parents[found.labels] == parents[found.labels[0]]) & (parents[found.labels] != "")
+        together = calibration.family_chance(list(chances), list(siblings)) * (familiar & ~auto)
+        same_parent = parents[truth] == parents[found.labels[0]]
         decision = Decision(
-            label=label,
-            label_type=dict(frame.dtypes)[label],
+            label=examples.label,
+            label_type=examples.label_type,
             classes=examples.classes,
             sizes=examples.sizes,
             terms=terms,
             precision=self.precision,
             threshold=threshold,
             least_familiarity=least_familiarity,
+            titles=taxonomy.titles,
+            parents=taxonomy.parents,
+            parent_threshold=calibration.threshold(together, same_parent, shares, self.precision),
         )
         names = np.array(examples.classes, object)
         held_out = pd.DataFrame(
@@ -84,9 +99,9 @@ class Classifier(Stage, Estimator):
                 "text": sample.text,
                 "truth": names[truth],
                 "prediction": names[found.labels[0]],
-                "confidence": confidence,
+                "confidence": chances[0],
                 "familiar": familiar,
-                "status": np.where(familiar & (confidence >= (threshold or np.inf)), "auto", "review"),
+                "status": np.where(auto, "auto", "review"),
                 "weight": shares,
             }
         )

@@ -2,14 +2,14 @@
 
 import json
 from dataclasses import field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pyspark.ml import Model
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sortyard.coding.taxonomy import Taxonomy
-from sortyard.learners.calibration import log_priors, logits
+from sortyard.learners.calibration import family_chance, log_priors, logits
 from sortyard.learners.candidates import EMPTY, FAMILIARITY, LABELS, SCHEMA, SCORES, TOO_LONG
 from sortyard.runtime.columns import with_results
 from sortyard.runtime.stages import Stage
@@ -18,9 +18,12 @@ DIGITS = 10_000  # probabilities are cut to four decimals, which Parquet stores 
 
 
 class Decision(Stage, Model):
-    """A row is `auto` if its confidence reaches `threshold` and its familiarity `least_familiarity`."""
+    """A row is `auto` if its confidence reaches `threshold` and its familiarity `least_familiarity`.
 
-    results: ClassVar = ("prediction", "confidence", "alternatives", "status", "decided_by")
+    With a taxonomy, a familiar `review` row is offered its prediction's parent, if the candidates under
+    that parent together reach `parent_threshold`.
+    """
+
     statuses: ClassVar = ("auto", "review", "empty", "too_long")
 
     label: str = ""
@@ -33,6 +36,13 @@ class Decision(Stage, Model):
     least_familiarity: float = 0.0
     titles: dict[str, str] = field(default_factory=dict)
     parents: dict[str, str] = field(default_factory=dict)
+    parent_threshold: float | None = None
+
+    @property
+    def results(self) -> tuple[str, ...]:
+        """The names of the columns that this stage adds."""
+        by_taxonomy = ("prediction_title", "parent") if self.titles else ()
+        return ("prediction", "confidence", "alternatives", "status", "decided_by", *by_taxonomy)
 
     @property
     def taxonomy(self) -> Taxonomy:
@@ -68,7 +78,17 @@ class Decision(Stage, Model):
             "alternatives": F.when(scored, F.array(*alternatives)),
             "status": status.when(sure, "auto").otherwise("review"),
             "decided_by": F.when(scored, "model"),
+            **(self._by_taxonomy(ranked, chances, sure) if self.titles else {}),
         }
+
+    def _by_taxonomy(self, ranked: list[Column], chances: list[Column], sure: Column) -> dict[str, Column]:
+        titles = _constant([self.titles.get(name) or None for name in self.classes], "string")
+        by_class = _constant([self.parents.get(name) for name in self.classes], "string")
+        parents = [F.get(by_class, at) for at in ranked]
+        siblings = [F.coalesce(parent == parents[0], F.lit(False)).cast("int") for parent in parents]
+        together = family_chance(chances, siblings)
+        offered = ~sure & self.familiar() & (together >= (self.parent_threshold or 2))
+        return {"prediction_title": F.get(titles, ranked[0]), "parent": F.when(offered, parents[0])}
 
     def _probabilities(self, ranked: list[Column]) -> list[Column]:
         by_class = _constant(log_priors(self.sizes).tolist(), "double")
@@ -80,6 +100,6 @@ class Decision(Stage, Model):
         return [(each / total * DIGITS).cast("int") / DIGITS for each in odds[:3]]
 
 
-def _constant(values: list[str] | list[float], kind: str) -> Column:
+def _constant(values: list[Any], kind: str) -> Column:
     """An array that Spark folds into one constant; `lit` would call the JVM for each value."""
     return F.from_json(F.lit(json.dumps(values)), f"array<{kind}>")

@@ -1,5 +1,7 @@
 """Labelled rows as every classifier learns from them: each distinct text once, with its fold."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,7 +32,7 @@ def label_text(frame: DataFrame, label: str) -> Column:
 
 @dataclass(frozen=True)
 class Examples:
-    """`frame` has `text`, `label` (a place in `classes`), `share` and `draw`.
+    """`frame` has `text`, `key` (its fingerprint), `label` (a place in `classes`), `share` and `draw`.
 
     Texts that fold to the same words are one text. It counts once, in shares among the labels that it
     was given, and its `draw`, uniform in [0, 1), decides its fold and its place in any order.
@@ -42,10 +44,14 @@ class Examples:
     size_in_bytes: int
     rows: int
     rows_left_out: dict[str, int]
-    cached: DataFrame
+    label: str
+    label_type: str
 
     @classmethod
-    def of(cls, frame: DataFrame, inputs: list[str], label: str, seed: int) -> "Examples":
+    @contextmanager
+    def of(cls, frame: DataFrame, inputs: list[str], label: str, seed: int) -> Iterator["Examples"]:
+        """The examples stay cached while the block lasts."""
+        (label,) = find_columns(frame, [label])
         text = joined(frame, inputs)
         short = F.when(F.octet_length(text) <= LONGEST_TEXT, text)
         rows = frame.select(short.alias("text"), label_text(frame, label).alias("name"))
@@ -58,13 +64,12 @@ class Examples:
             .cache()
         )
         try:
-            return cls._count(distinct, label, seed)
-        except BaseException:
+            yield cls._count(distinct, label, dict(frame.dtypes)[label], seed)
+        finally:
             distinct.unpersist()
-            raise
 
     @classmethod
-    def _count(cls, distinct: DataFrame, label: str, seed: int) -> "Examples":
+    def _count(cls, distinct: DataFrame, label: str, label_type: str, seed: int) -> "Examples":
         usable = F.col("key") != 0
         totals = distinct.groupBy(F.when(usable, F.col("name")).alias("name"), usable.alias("usable")).agg(
             F.sum("rows").alias("rows"),
@@ -81,10 +86,11 @@ class Examples:
         examples = (
             distinct.where(usable)
             .join(F.broadcast(numbers), "name", "inner")
-            .select("text", F.col("index").cast("int").alias("label"), "share", draw.alias("draw"))
+            .select("text", "key", F.col("index").cast("int").alias("label"), "share", draw.alias("draw"))
         )
         left_out = {"no label" if r.usable else "no usable text": r.rows for r in found if r.name is None}
-        return cls(examples, names, sizes, size_in_bytes, sum(r.rows for r in classes), left_out, distinct)
+        rows = sum(row.rows for row in classes)
+        return cls(examples, names, sizes, size_in_bytes, rows, left_out, label, label_type)
 
     @property
     def is_small(self) -> bool:

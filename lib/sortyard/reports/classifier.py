@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from sortyard.coding.taxonomy import Taxonomy
 from sortyard.metrics.assessment import Assessment
 
 MOST_POINTS = 200
 MOST_CLASSES = 5_000
 
 
-def classifier_content(assessment: Assessment, precision: float) -> dict[str, Any]:
+def classifier_content(assessment: Assessment, precision: float, taxonomy: Taxonomy) -> dict[str, Any]:
     """All that `classifier.html` needs but `title`, `basis` and `notes`."""
     figures, coverage, bins = assessment.figures(), assessment.coverage(), assessment.calibration()
     coverage = coverage.iloc[::-1].iloc[:: 1 + len(coverage) // MOST_POINTS]
@@ -18,6 +19,9 @@ def classifier_content(assessment: Assessment, precision: float) -> dict[str, An
     return {
         "figures": figures,
         "precision": precision,
+        "levels": taxonomy.accuracy_by_level(assessment.pairs),
+        "titles": taxonomy.titles,
+        "suspects": [],
         "coverage": list(zip(coverage.share, coverage.precision, strict=True)),
         "chosen": chosen,
         "low": min(0.95, lowest * 20 // 1 / 20),

@@ -17,7 +17,7 @@ from sortyard.runtime.delta import DeltaTable
 from sortyard.runtime.files import Location
 from sortyard.runtime.formats.delimited import read_delimited
 from sortyard.runtime.formats.workbook import read_workbooks
-from sortyard.runtime.session import session, submitted
+from sortyard.runtime.session import adopt, session, submitted
 from sortyard.settings.base import Reading, Source
 
 
@@ -43,7 +43,7 @@ def read_table(options: Reading, source: Source = None, period: str | None = Non
     if isinstance(source, str):
         table = _open(spark, source, options)
     else:
-        frame = source if isinstance(source, DataFrame) else spark.createDataFrame(source)
+        frame = adopt(spark, source) if isinstance(source, DataFrame) else spark.createDataFrame(source)
         table = Table(frame, "the DataFrame")
     if period and table.delta and (column := table.delta.period_column):
         rows = table.frame.where(col(column) == period).drop(column)

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from pyspark import SparkConf, SparkContext
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from sortyard.runtime.jars import DELTA, SPARK_NLP, jar_files
 from sortyard.runtime.java import find_java
 from sortyard.runtime.progress import step
 
+CATALOG = "spark.sql.catalog.spark_catalog"
 DEFAULTS = {
     "spark.app.name": "sortyard",
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
-    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    CATALOG: "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "10000",
 }
@@ -42,12 +43,20 @@ def session(home: str | Path = ".sortyard", nlp: bool = False) -> SparkSession:
         with step("Starting Spark"):
             spark = _start(Path(home).absolute())
     else:
-        spark = SparkSession.builder.getOrCreate()
+        spark = SparkSession.getActiveSession() or SparkSession.builder.getOrCreate()
     add_jars(spark, DELTA)
+    if spark.conf.get(CATALOG, None) is None:
+        spark = _copy_with_delta(spark)
     if nlp:
         add_jars(spark, SPARK_NLP)
         import sparknlp  # noqa: F401  (registers the names under which Spark NLP's stages are saved)
     return spark
+
+
+def adopt(spark: SparkSession, frame: DataFrame) -> DataFrame:
+    """A caller's DataFrame in Sortyard's session, which may be a copy of theirs."""
+    plan = frame._jdf.logicalPlan()
+    return DataFrame(jvm().org.apache.spark.sql.Dataset.ofRows(spark._jsparkSession, plan), spark)
 
 
 def submitted() -> bool:
@@ -82,6 +91,19 @@ def _add_to_driver(coordinates: Sequence[str]) -> list[Path]:
     for path in paths:
         loader.addURL(jvm().java.net.URL(path.as_uri()))
     return paths
+
+
+def _copy_with_delta(theirs: SparkSession) -> SparkSession:
+    """A session takes its extensions when it is made, so one without Delta is cloned, views and all."""
+    key = f"{theirs.sparkContext.applicationId} extension"
+    if key not in _loaded:
+        jvm().io.delta.sql.DeltaSparkSessionExtension().apply(theirs._jsparkSession.extensions())
+        _loaded.add(key)
+    spark = SparkSession(theirs.sparkContext, theirs._jsparkSession.cloneSession())
+    for name, value in DEFAULTS.items():
+        if spark.conf.isModifiable(name):
+            spark.conf.set(name, value)
+    return spark
 
 
 def _start(home: Path) -> SparkSession:

@@ -1,5 +1,6 @@
 """What the commands' settings share, and how a recipe and flags become one settings object."""
 
+import codecs
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,6 +27,14 @@ def _source(value: Any) -> Any:
     raise ValueError("give a path, a table's name or a DataFrame")
 
 
+def _encoding(name: Any) -> str:
+    try:
+        return codecs.lookup(str(name)).name
+    except LookupError:
+        raise ValueError("give one such as windows-1252") from None
+
+
+Encoding = Annotated[str, PlainValidator(_encoding)]
 Names = Annotated[list[str], BeforeValidator(_names)]
 Uri = Annotated[str, BeforeValidator(_path), Field(min_length=1)]
 LocalPath = Annotated[Path, BeforeValidator(_path)]
@@ -79,7 +88,7 @@ class Reading(Settings):
     input: Source = Field(description="Delta, Parquet, CSV, JSON Lines or xlsx: a file, folder or glob")
     sheet: str | None = Field(None, description="the sheet to read, in a workbook with several")
     columns: Names | None = Field(None, description="column names, for a file with no header")
-    encoding: str | None = Field(None, description="the encoding of a CSV file that is not UTF-8")
+    encoding: Encoding | None = Field(None, description="the encoding of a CSV file that is not Unicode")
 
 
 class Writing(Settings):

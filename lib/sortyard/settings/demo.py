@@ -4,4 +4,4 @@ from sortyard.settings.base import Settings
 
 
 class DemoSettings(Settings):
-    """Make up a small catalogue, and take it from files to coded rows."""
+    """Make up a small catalogue, and take it from files to coded rows; then cluster abstracts."""

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from sortyard.settings.base import Reading
+from sortyard.settings.base import Reading, Source
 
 
 class EvaluateSettings(Reading):
@@ -10,3 +10,4 @@ class EvaluateSettings(Reading):
 
     model: str = Field(description="NAME for the version in use, NAME/3 or NAME@alias")
     label: str | None = Field(None, description="the column of true labels, if not named as in training")
+    taxonomy: Source | None = Field(None, description="codes, titles and parents, if not the model's own")

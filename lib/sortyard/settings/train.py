@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from sortyard.settings.base import ModelName, Names, Reading
+from sortyard.settings.base import ModelName, Names, Reading, Source, Uri
 
 
 class TrainSettings(Reading):
@@ -19,4 +19,6 @@ class TrainSettings(Reading):
         "accuracy", description="what to tune for; macro_f1 cares for small classes"
     )
     precision: float = Field(0.95, gt=0, lt=1, description="the share of `auto` rows that must be right")
+    taxonomy: Source | None = Field(None, description="a table of `code`, `title` and `parent`")
+    ledger: Uri | None = Field(None, description="also learn from the decisions of people in this ledger")
     promote: bool = Field(False, description="put the new version in use at once")

@@ -21,6 +21,13 @@ def joined(frame: DataFrame, inputs: Sequence[str]) -> Column:
     return F.concat_ws(" ", *(col(name).cast("string") for name in find_columns(frame, inputs)))
 
 
+def as_inputs(texts: DataFrame, inputs: Sequence[str]) -> DataFrame:
+    """Undo `joined`: a frame of a model's input columns that gives the model the column `text`."""
+    cells = [F.col("text"), *[F.lit(None).cast("string")] * (len(inputs) - 1)]
+    others = [col(name) for name in texts.columns if name != "text"]
+    return texts.select(*map(Column.alias, cells, inputs), *others)
+
+
 def fingerprint(text: Column) -> Column:
     """A number shared by texts that differ only in case, accents, entities or spacing; 0 for no words."""
 

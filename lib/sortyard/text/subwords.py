@@ -2,20 +2,21 @@
 
 A word is itself and its character 3- to 5-grams, scaled to unit length within the word. A text is the
 sum of its words, each by its importance, and its word pairs, over the root of the summed squared
-importances; to that come its first and last word and a constant. Because words add up, a word's class
-scores are worked out once and reused.
+importances; to that come its first and last word, its length and a constant. Because words add up, a word's
+class scores are worked out once and reused.
 """
 
 import numpy as np
 from numba import njit
 
-from sortyard.text.folding import DIGIT, FNV_PRIME, FNV_START, IDEOGRAPH, LETTER, mix
+from sortyard.text.folding import DIGIT, FNV_PRIME, FNV_START, IDEOGRAPH, LETTER, SYMBOL, mix
 
-WORD, PAIR, FIRST, LAST, CONSTANT = 0.3, 0.6, 0.135, 0.225, 0.5
+WORD, PAIR, FIRST, LAST, LENGTH, CONSTANT = 0.3, 0.8, 0.135, 0.225, 0.2, 0.5
+EXTRA_FEATURES = 3  # a text has so many more features of its own than words
 LONGEST_WORD = 512  # n-grams past this many characters are left out
 MOST_WORD_FEATURES = 3 * LONGEST_WORD + 2
 _EDGE = np.uint64(32)
-_FIRST, _LAST, _CONSTANT, _DIGITS, _GRAM = map(np.uint64, range(1, 6))
+_FIRST, _LAST, _CONSTANT, _DIGITS, _GRAM, _LENGTH = map(np.uint64, range(1, 7))
 
 
 @njit(cache=True, nogil=True, forceinline=True)
@@ -48,9 +49,18 @@ def word_feature_value(index: int, count: int) -> float:
 
 
 @njit(cache=True, nogil=True, forceinline=True)
-def importance(rarity: float, length: int) -> float:
-    """Rare and long words count for more. `rarity` is the word's scaled inverse frequency."""
-    return np.sqrt(rarity) * (min(length, 8) / 5) ** 0.3
+def importance(rarity: float, length: int, first_character: int) -> float:
+    """Rare and long words count for more, symbols for less. `rarity` is a scaled inverse frequency."""
+    return np.sqrt(rarity) * (min(length, 8) / 5) ** 0.3 * (0.5 if first_character >> 24 == SYMBOL else 1)
+
+
+@njit(cache=True, nogil=True, forceinline=True)
+def _half_octave(number: int) -> int:
+    """Twice the binary logarithm, rounded."""
+    steps, power = 0, 2
+    while power < min(number, 4096) ** 4:
+        steps, power = steps + 1, power * 4
+    return steps
 
 
 @njit(cache=True, nogil=True, forceinline=True)
@@ -63,7 +73,7 @@ def text_features(
     keys: np.ndarray,
     values: np.ndarray,
 ) -> int:
-    """Write the `words + 2` features that belong to no single word; `scale` is one over the norm."""
+    """Write the features that belong to no single word; `scale` is one over the norm."""
     for at in range(words - 1):
         keys[at], values[at] = mix(hashes[at], hashes[at + 1]), PAIR * scale
     first, last = 0, words - 1
@@ -74,4 +84,5 @@ def text_features(
     keys[words - 1], values[words - 1] = mix(_FIRST, hashes[first]), FIRST
     keys[words], values[words] = mix(_LAST, hashes[last]), LAST
     keys[words + 1], values[words + 1] = mix(_CONSTANT, _CONSTANT), CONSTANT
-    return words + 2
+    keys[words + 2], values[words + 2] = mix(_LENGTH, np.uint64(_half_octave(words))), LENGTH
+    return words + EXTRA_FEATURES

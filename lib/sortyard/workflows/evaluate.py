@@ -14,7 +14,7 @@ from sortyard.runtime.tracking import recorded
 from sortyard.settings.evaluate import EvaluateSettings
 from sortyard.summary import Summary
 from sortyard.text.inputs import joined
-from sortyard.workflows.quality import publish
+from sortyard.workflows.quality import check_codes, publish, read_taxonomy
 
 TRUTH = "sortyard_truth"
 
@@ -25,6 +25,7 @@ def run(settings: EvaluateSettings) -> Summary:
         raise ModelError(f"{version} is a {version.kind}.", "`evaluate` measures classifiers.")
     source = read_table(settings)
     *stages, decision = load_version(settings, version).stages
+    taxonomy = read_taxonomy(settings, settings.taxonomy) or decision.taxonomy
     inputs = find_columns(source.frame, stages[0].inputs)
     truth = label_text(source.frame, settings.label or decision.label)
     labelled = source.frame.select(*map(col, inputs), truth.alias(TRUTH)).dropna(subset=TRUTH)
@@ -45,6 +46,8 @@ def run(settings: EvaluateSettings) -> Summary:
     with step(f"Evaluating {version}"):
         assessment = Assessment.of(rows)
     pairs = assessment.pairs
+    if settings.taxonomy is not None:
+        check_codes(taxonomy, pairs.truth)
     count, notes = int(pairs.weight.sum()), []
     if unlabelled := source.frame.count() - count:
         notes.append(f"Left out {unlabelled:,} rows with no label.")
@@ -54,7 +57,9 @@ def run(settings: EvaluateSettings) -> Summary:
         notes.append(f"{unscored:,} rows with an empty or too long text count as wrong.")
     with recorded("evaluate", settings, source, model_version=version.number) as record:
         words = {"title": f"Evaluation of {version}", "basis": f"Measured {version} on {count:,} rows."}
-        lines, facts = publish(record, settings, "evaluate", assessment, decision, notes=notes, **words)
+        lines, facts = publish(
+            record, settings, "evaluate", assessment, decision, taxonomy, notes=notes, **words
+        )
     return Summary(
         lines,
         {

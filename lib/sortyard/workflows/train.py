@@ -1,47 +1,66 @@
 """Fit a classifier, measure it out of fold, and register it."""
 
-from collections import Counter
-from collections.abc import Iterator
+import shlex
 
+from sortyard.coding.taxonomy import Taxonomy
 from sortyard.errors import listing
-from sortyard.learners.calibration import LEAST_CONFIDENCE, texts_needed
 from sortyard.learners.classifier import Training
-from sortyard.learners.examples import FOLDS
+from sortyard.learners.examples import FOLDS, Examples
 from sortyard.learners.inputs import choose_inputs
 from sortyard.learners.table import find_learner
 from sortyard.metrics.assessment import Assessment
+from sortyard.reports.training_notes import data_notes, promise_notes
 from sortyard.runtime.progress import step
-from sortyard.runtime.reading import read_table
-from sortyard.runtime.registry import put_in_use, register, version_in_use
+from sortyard.runtime.reading import Table, read_table
+from sortyard.runtime.registry import Version, put_in_use, register, version_in_use
 from sortyard.runtime.tracking import recorded
 from sortyard.settings.train import TrainSettings
 from sortyard.summary import Summary
-from sortyard.workflows.quality import publish
+from sortyard.workflows.challenge import challenge
+from sortyard.workflows.kept_examples import keep_examples
+from sortyard.workflows.quality import check_codes, publish, read_taxonomy
 
 
 def run(settings: TrainSettings) -> Summary:
     learner = find_learner(settings.learner)
     source = read_table(settings)
     earlier = version_in_use(settings.home, settings.model, "classifier")
+    taxonomy = read_taxonomy(settings, settings.taxonomy) or Taxonomy()
     inputs, left_out = choose_inputs(source.frame, settings.label, settings.text, settings.drop)
-    with step(f"Training {settings.learner}"):
+    rows = source.frame
+    with (
+        step(f"Training {settings.learner}"),
+        Examples.of(rows, inputs, settings.label, settings.seed) as examples,
+    ):
+        check_codes(taxonomy, examples.classes)
         options = settings.model_dump(include={"label", "metric", "precision", "seed"})
-        training = learner(inputs=inputs, **options).train(source.frame)
-        assessment = Assessment.of(source.frame.sparkSession.createDataFrame(training.held_out))
-    examples, decision = training.examples, training.decision
+        training = learner(inputs=inputs, **options).train(examples, taxonomy)
+        return _register(settings, source, training, earlier, left_out)
+
+
+def _register(
+    settings: TrainSettings,
+    source: Table,
+    training: Training,
+    earlier: Version | None,
+    left_out: dict[str, str],
+) -> Summary:
+    examples, decision, inputs = training.examples, training.decision, training.model.stages[0].inputs
+    assessment = Assessment.of(source.frame.sparkSession.createDataFrame(training.held_out))
+    verdict, comparison = challenge(settings, training, earlier) if earlier else ("", {})
     notes = [f"Left out column {name!r}: {reason}." for name, reason in left_out.items()]
-    notes += [*_data_notes(training), *_promise_notes(training)]
-    measured = f"{training.held_out.weight.sum():,.0f} distinct texts"
-    basis = (
-        f"Measured on {measured}, {f'by {FOLDS}-fold cross-validation' if examples.is_small else 'held out'}."
-    )
+    notes += [*data_notes(training), *promise_notes(training)]
+    if suspects := training.suspects():
+        notes.append(f"The report lists {len(suspects)} training labels that are probably wrong.")
+    method = f"by {FOLDS}-fold cross-validation" if examples.is_small else "held out"
+    basis = f"Measured on {training.held_out.weight.sum():,.0f} distinct texts, {method}. {verdict}".strip()
     chosen = {f"chosen_{name}": value for name, value in training.chosen.items()}
-    with recorded("train", settings, source, **chosen) as record, step("Registering the model"):
+    with recorded("train", settings, source, **chosen) as record:
+        keep_examples(record, settings, examples)
+        record.log_metrics({f"comparison_{name}": value for name, value in comparison.items()})
         version = register(record, settings, settings.model, training.model, "classifier")
-        title = f"Training of {version}"
-        lines, facts = publish(
-            record, settings, "train", assessment, decision, title=title, basis=basis, notes=notes
-        )
+        words = {"title": f"Training of {version}", "basis": basis, "notes": notes, "suspects": suspects}
+        lines, facts = publish(record, settings, "train", assessment, decision, decision.taxonomy, **words)
         if in_use := earlier is None or settings.promote:
             put_in_use(settings.home, version)
     learned = f"{examples.rows:,} rows of {listing(inputs)} in {len(examples.classes):,} classes"
@@ -59,44 +78,11 @@ def run(settings: TrainSettings) -> Summary:
             "threshold": decision.threshold,
             **chosen,
             **facts,
+            "comparison": comparison or None,
+            "suspect_labels": suspects,
         },
-        f"{version} is in use: sortyard score --model {version.name} --input NEW --output DEST"
+        f"{version} is in use: sortyard score --model {shlex.quote(version.name)} --input NEW --output DEST"
         if in_use
-        else f"{earlier} stays in use until you run: sortyard promote --model {version}",
+        else f"{earlier} stays in use until you run: sortyard promote --model {shlex.quote(str(version))}",
         notes,
     )
-
-
-def _data_notes(training: Training) -> Iterator[str]:
-    examples = training.examples
-    for reason, rows in sorted(examples.rows_left_out.items()):
-        yield f"Left out {rows:,} rows with {reason}."
-    if rare := [name for name, size in zip(examples.classes, examples.sizes, strict=True) if size <= 1]:
-        yield f"These classes have one example each, too few to measure: {listing(rare, 5)}."
-    alike = Counter(name.casefold() for name in examples.classes)
-    if twins := [name for name in examples.classes if alike[name.casefold()] > 1]:
-        yield f"These labels differ only in letter case, and count as different classes: {listing(twins, 6)}."
-
-
-def _promise_notes(training: Training) -> Iterator[str]:
-    """Say why few rows are `auto`, where that is so."""
-    rows, precision = training.held_out, training.decision.precision
-    sure = rows[rows.familiar & (rows.confidence >= LEAST_CONFIDENCE)]
-    total, auto = rows.weight.sum(), rows.weight[rows.status == "auto"].sum()
-    if auto >= total / 2:
-        return
-    promise, count = f"a precision of {precision:.1%}", sure.weight.sum()
-    right = sure.weight[sure.truth == sure.prediction].sum() / max(count, 1)
-    if total < texts_needed(precision) or right >= precision:
-        yield (
-            f"The data is too small to prove {promise} for more rows: {count:,.0f} of {total:,.0f} texts "
-            f"were coded with confidence, and it takes {texts_needed(precision):,} with no error. "
-            "Add examples, or lower --precision."
-        )
-    else:
-        yield (
-            f"The data is too noisy to keep {promise} for more rows: {count / total:.0%} of texts reach "
-            f"a confidence of {LEAST_CONFIDENCE}"
-            + (f", and {right:.1%} of those are right" if count else "")
-            + ". Mend the confusions in the report, add examples, or lower --precision."
-        )

@@ -9,6 +9,7 @@ from numba import njit
 
 from sortyard.text.folding import folding_table, split_words, text_buffers, word_space
 from sortyard.text.subwords import (
+    EXTRA_FEATURES,
     LONGEST_WORD,
     importance,
     text_features,
@@ -20,7 +21,7 @@ MOST_FEATURES = 1 << 20
 
 
 class Corpus(NamedTuple):
-    """Text `i` has the words `word_ends[i]:word_ends[i + 1]`, and two more features of its own than words."""
+    """Text `i` has the words `word_ends[i]:word_ends[i + 1]`, and `EXTRA_FEATURES` more of its own."""
 
     word_ends: np.ndarray
     words: np.ndarray
@@ -48,9 +49,9 @@ def build_corpus(texts: pa.Array) -> tuple[Corpus, Vocabulary]:
     places[words] = np.arange(len(words))
     counts = np.bincount(words)
     rarities = 1 + np.log((1 + len(texts)) / (1 + np.append(np.minimum(counts, len(texts)), 0)))
-    lengths = starts[places + 1] - starts[places]
-    rarities /= np.average(_importances(rarities, lengths) ** 2, weights=counts)
-    weights = _importances(rarities, lengths)
+    lengths, firsts = starts[places + 1] - starts[places], characters[starts[places]]
+    rarities /= np.average(_importances(rarities, lengths, firsts) ** 2, weights=counts)
+    weights = _importances(rarities, lengths, firsts)
 
     gram_ends, gram_keys, gram_values = _word_features(characters, starts, hashes, places, weights)
     scales = 1 / np.sqrt(np.add.reduceat(weights[words] ** 2, word_ends[:-1]))
@@ -106,8 +107,8 @@ def _split_all(offsets: np.ndarray, data: np.ndarray, table: np.ndarray) -> tupl
 
 
 @njit(cache=True, nogil=True)
-def _importances(rarities: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    return np.array([importance(rarities[word], lengths[word]) for word in range(len(lengths))])
+def _importances(rarities: np.ndarray, lengths: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+    return np.array([importance(rarities[word], lengths[word], firsts[word]) for word in range(len(lengths))])
 
 
 @njit(cache=True, nogil=True)
@@ -129,10 +130,10 @@ def _word_features(
 def _own_features(
     characters: np.ndarray, starts: np.ndarray, hashes: np.ndarray, word_ends: np.ndarray, scales: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    room = len(hashes) + 2 * len(scales)
+    room = len(hashes) + EXTRA_FEATURES * len(scales)
     keys, values = np.empty(room, np.uint64), np.empty(room, np.float32)
     for row, scale in enumerate(scales):
-        first, at = word_ends[row], word_ends[row] + 2 * row
+        first, at = word_ends[row], word_ends[row] + EXTRA_FEATURES * row
         words = word_ends[row + 1] - first
         text_features(characters, starts[first:], hashes[first:], words, scale, keys[at:], values[at:])
     return keys, values

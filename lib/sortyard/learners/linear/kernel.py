@@ -81,7 +81,7 @@ def _word_line(word: np.ndarray, key: np.uint64, model: Weights, keys: np.ndarra
     """Work out what a word adds to a text. An unseen word is familiar as far as its n-grams are."""
     count, known = word_features(word, key, keys), 0
     own = _find(model.slots, key)
-    weight = importance(model.rarities[own], len(word))
+    weight = importance(model.rarities[own], len(word), word[0])
     line[:] = 0
     for index in range(count):
         row = _find(model.slots, keys[index])
@@ -126,10 +126,8 @@ def _score(
     familiarity: np.ndarray,
 ) -> None:
     characters, starts, hashes = word_space(offsets, LONGEST_TEXT)
-    keys, values = (
-        np.empty(len(hashes) + MOST_WORD_FEATURES, np.uint64),
-        np.empty(len(hashes) + 2, np.float32),
-    )
+    keys = np.empty(len(hashes) + MOST_WORD_FEATURES, np.uint64)
+    values = np.empty(len(keys), np.float32)
     rows, total = np.empty(len(keys), np.int64), np.empty(lines.shape[1], np.float32)
     slots, _, ends, weight_classes, weight_values = model
     for row in range(len(offsets) - 1):

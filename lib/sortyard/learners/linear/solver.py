@@ -11,6 +11,7 @@ from numba import njit
 from scipy import sparse
 
 from sortyard.learners.linear.corpus import Corpus
+from sortyard.text.subwords import EXTRA_FEATURES
 
 WIDEST_BLOCK = 72
 MOST_WEIGHTS = 20_000_000
@@ -55,7 +56,7 @@ def _gather(corpus: Corpus, row: int, features: np.ndarray, values: np.ndarray) 
             features[count] = corpus.gram_features[at]
             values[count] = corpus.gram_values[at] * corpus.scales[row]
             count += 1
-    for at in range(first + 2 * row, last + 2 * row + 2):
+    for at in range(first + EXTRA_FEATURES * row, last + EXTRA_FEATURES * (row + 1)):
         features[count], values[count] = corpus.own_features[at], corpus.own_values[at]
         count += 1
     return count
@@ -66,7 +67,7 @@ def _room(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
     most, sizes = 0, np.diff(corpus.gram_ends) + 1
     for row in range(len(corpus.scales)):
         most = max(most, sizes[corpus.words[corpus.word_ends[row] : corpus.word_ends[row + 1]]].sum())
-    return np.empty(most + 2, np.uint32), np.empty(most + 2, np.float32)
+    return np.empty(most + EXTRA_FEATURES, np.uint32), np.empty(most + EXTRA_FEATURES, np.float32)
 
 
 @njit(cache=True, nogil=True)

@@ -30,9 +30,9 @@ def read_delimited(files: list[Location], options: Reading) -> Iterator[DataFram
         groups[find_layout(file, options)].append(file)
     for layout, group in groups.items():
         small = sum(file.size() for file in group) <= ALWAYS_CHECKED_BYTES
-        doubtful = group if small or options.encoding else _doubtful(group)
-        line_breaks = [check_rows(file, layout, options) for file in doubtful]
-        yield _parse(group, layout, options.encoding, by_file=any(line_breaks) or bool(options.encoding))
+        doubtful = group if small or not layout.is_utf8 else _doubtful(group)
+        line_breaks = [check_rows(file, layout) for file in doubtful]
+        yield _parse(group, layout, by_file=any(line_breaks) or not layout.is_utf8)
 
 
 def _doubtful(files: list[Location]) -> list[Location]:
@@ -46,11 +46,12 @@ def _doubtful(files: list[Location]) -> list[Location]:
     return [file for file in files if file.size() in sizes]
 
 
-def _parse(files: list[Location], layout: Layout, encoding: str | None, by_file: bool) -> DataFrame:
+def _parse(files: list[Location], layout: Layout, by_file: bool) -> DataFrame:
     fields = [f"c{number}" for number in range(len(layout.names))]
+    encoding = "utf-8" if layout.is_utf8 else layout.encoding
     frame = (
         SparkSession.active()
-        .read.options(**SPARK_QUOTING[layout.quoting], encoding=encoding or "UTF-8", multiLine=by_file)
+        .read.options(**SPARK_QUOTING[layout.quoting], encoding=encoding, multiLine=by_file)
         .options(sep=layout.separator, header=len(layout.top) == 1, columnNameOfCorruptRecord="malformed")
         .schema(", ".join(f"{name} string" for name in [*fields, "malformed"]))
         .csv([file.pattern for file in files])

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any, TextIO
 
 import clevercsv
 
-from sortyard.errors import InputError, SettingsError
+from sortyard.errors import InputError
 from sortyard.runtime.files import Location
 from sortyard.runtime.formats.header import column_names, filled, header_index
 from sortyard.settings.base import Reading
@@ -26,15 +27,22 @@ csv.field_size_limit(2**30)
 
 @dataclass(frozen=True)
 class Layout:
+    encoding: str
     separator: str
     quoting: str
     names: tuple[str, ...]
     top: tuple[tuple[str, ...], ...]
     """The rows above the data, ending with the header."""
 
+    @property
+    def is_utf8(self) -> bool:
+        return self.encoding in ("utf-8", "utf-8-sig")
+
 
 def find_layout(file: Location, options: Reading) -> Layout:
-    with _text(file, options) as text:
+    with file.open() as raw:
+        encoding = options.encoding or json.detect_encoding(raw.read(4))  # by the byte-order mark
+    with _text(file, encoding) as text:
         lines = list(islice(text, SAMPLE_LINES))
     sample = "".join(line[:300].rstrip("\r\n") + "\n" for line in lines[:60])
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=",;\t|") if sample.strip() else None
@@ -46,12 +54,12 @@ def find_layout(file: Location, options: Reading) -> Layout:
         raise InputError(f"{file.name} is empty.", "Give a file with a header and rows.")
     top = [] if options.columns else rows[: header_index(rows) + 1]
     names = column_names(options.columns or top[-1])
-    return Layout(separator, quoting, tuple(names), tuple(tuple(row) for row in top))
+    return Layout(encoding, separator, quoting, tuple(names), tuple(tuple(row) for row in top))
 
 
-def check_rows(file: Location, layout: Layout, options: Reading) -> bool:
+def check_rows(file: Location, layout: Layout) -> bool:
     """Stop at the first malformed row, naming its line. Tell whether any field holds a line break."""
-    with _text(file, options) as text:
+    with _text(file, layout.encoding) as text:
         reader = _reader(text, layout.separator, layout.quoting, strict=True)
         width, rows, line = len(layout.names), 0, 0
         try:
@@ -83,14 +91,12 @@ def _parses(lines: list[str], separator: str, quoting: str) -> bool:
 
 
 @contextmanager
-def _text(file: Location, options: Reading) -> Iterator[TextIO]:
+def _text(file: Location, encoding: str) -> Iterator[TextIO]:
     try:
         with file.open() as raw:
-            yield io.TextIOWrapper(raw, encoding=options.encoding or "utf-8-sig", newline="")
+            yield io.TextIOWrapper(raw, encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="")
     except UnicodeError:
         raise InputError(
-            f"{file.name} is not text in {options.encoding or 'UTF-8'}.",
-            "Name its encoding with --encoding, such as windows-1250 or utf-16, or save it as UTF-8.",
+            f"{file.name} is not text in {encoding}.",
+            "Name its encoding with --encoding, such as windows-1250, or save it as UTF-8.",
         ) from None
-    except LookupError:
-        raise SettingsError(f"There is no encoding {options.encoding!r}.", "Try windows-1252.") from None

@@ -1,0 +1,49 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special
+from sklearn import metrics
+
+from sortyard.learners import calibration
+from sortyard.learners.candidates import Candidates
+from sortyard.learners.ranking import rank
+from sortyard.metrics.classes import accuracy, confusion, macro_f1
+
+
+def test_the_promise_holds_on_new_rows_nineteen_times_in_twenty():
+    random, kept = np.random.default_rng(0), []
+    for _ in range(200):
+        confidence = random.uniform(0.5, 1, 3000)
+        found = calibration.threshold(confidence, random.random(3000) < confidence, np.ones(3000), 0.95)
+        kept.append(found is None or (1 + found) / 2 >= 0.95)
+    assert 0.9 <= np.mean(kept) < 1
+
+
+def test_too_few_texts_prove_nothing_and_doubt_is_never_auto():
+    def threshold(rows, confidence):
+        return calibration.threshold(np.full(rows, confidence), np.ones(rows, bool), np.ones(rows), 0.95)
+
+    needed = calibration.texts_needed(0.95)
+    assert (threshold(needed - 1, 0.99), threshold(needed, 0.99), threshold(5000, 0.69)) == (None, 0.99, None)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 12])
+def test_overconfident_scores_are_calibrated(classes):
+    random, rows = np.random.default_rng(classes), 6000
+    scores = random.normal(size=(rows, classes)) * 2
+    truth = (scores + random.gumbel(size=scores.shape)).argmax(axis=1)
+    found = rank(Candidates.blank(rows), special.softmax(2 * scores, axis=1))
+    terms = calibration.calibrate(found, truth, np.ones(rows), np.zeros(classes), reweighted=False)
+    confidence = calibration.probabilities(terms, found, np.zeros(classes))[0]
+    gaps = pd.Series(confidence - (found.labels[0] == truth)).groupby(confidence // 0.1).sum()
+    assert gaps.abs().sum() / rows < 0.025
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_metrics_agree_with_scikit_learn(seed):
+    random = np.random.default_rng(seed)
+    truth, prediction, weights = random.integers(0, 9, 40), random.integers(1, 11, 40), random.random(40)
+    counts = confusion(truth, prediction, weights, 12)
+    assert accuracy(counts) == pytest.approx(metrics.accuracy_score(truth, prediction, sample_weight=weights))
+    expected = metrics.f1_score(truth, prediction, average="macro", sample_weight=weights)
+    assert macro_f1(counts) == pytest.approx(expected)
