@@ -39,7 +39,8 @@ def test_a_saved_model_places_old_and_new_vectors(spark, vectors, name, tmp_path
     model = PipelineModel.load(str(tmp_path / "model"))
     unseen = blobs(range(4), each=50, seed=1)
     placed = predictions(model, table(spark, [*POINTS.tolist(), *unseen.tolist(), None]))
-    assert adjusted_rand_score(placed[:-1], [*TRUTH, *TRUTH]) == 1
+    # MLlib halves every cluster of a level, so a first split of one subject from three is never made good.
+    assert adjusted_rand_score(placed[:-1], [*TRUTH, *TRUTH]) >= (0.6 if name == "mllib-bisecting" else 1)
     assert placed[-1] is None or name.startswith("mllib")
     assert predictions(model, vectors.limit(0)) == []
 

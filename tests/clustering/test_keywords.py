@@ -1,6 +1,10 @@
 import numpy as np
+import pandas as pd
 
+from blobs import blobs
+from sortyard.clustering.description import describe
 from sortyard.clustering.keywords import Terms
+from sortyard.clustering.sample import Sample
 
 
 def keywords(groups, stops=("the", "of", "and")):
@@ -19,10 +23,10 @@ def test_keywords_are_what_one_cluster_has_and_the_others_lack():
 
 def test_a_phrase_spans_no_stop_word_or_punctuation():
     assert Terms(["cats and dogs, red birds"], ["and"]).terms.tolist() == [
-        "birds",
         "cats",
         "dogs",
         "red",
+        "birds",
         "red birds",
     ]
 
@@ -38,3 +42,10 @@ def test_vowel_signs_stay_in_their_words():
 def test_coherence_runs_from_never_together_to_always():
     terms = Terms(["aa, bb", "aa, bb", "cc"], [])
     assert (round(terms.coherence([0, 1]), 5), terms.coherence([0, 2])) == (1, -1)
+
+
+def test_a_cluster_in_a_rare_language_has_no_stop_words_for_keywords(spark):
+    texts = ["The rice and the soil."] * 9 + ["Jaringan yang digunakan dengan sensor dan untuk itu."] * 9
+    sample = Sample(blobs([0, 1], each=9), pd.DataFrame({"id": "", "caption": "", "text": texts}))
+    found = describe(sample, np.repeat([0, 1], 9), np.array([1, 2]), np.array([9, 9]), {}, ["en"])
+    assert [topic.keywords for topic in found.topics] == [["rice", "soil"], ["jaringan", "sensor"]]

@@ -57,6 +57,7 @@ def test_bert_takes_the_mean_of_a_checkpoint_with_a_task_head(spark, tmp_path):
 def test_minilm_from_safetensors_matches_a_published_onnx_export(spark):
     texts = [
         "Whole milk 1 l",
+        "Crisp™ 100% juice® ½ 東京",
         "Crème brûlée,\u00a0€4",
         "The trial followed patients with heart failure. " * 40,
     ]
@@ -64,7 +65,7 @@ def test_minilm_from_safetensors_matches_a_published_onnx_export(spark):
     for engine in ENGINES:
         built = vectors(spark, Encoder.named("sentence-transformers/all-MiniLM-L6-v2", engine=engine), texts)
         assert min(a @ b for a, b in zip(built, exported, strict=True)) > 0.999
-    assert exported[0] @ exported[2] < 0.3
+    assert exported[0] @ exported[-1] < 0.3
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -149,13 +150,13 @@ def test_a_window_larger_than_the_network_is_refused(tiny):
         Encoder.named(tiny, tokens=35)
 
 
-def test_spark_nlp_refuses_a_vocabulary_that_it_would_misread(spark, tmp_path):
+def test_both_engines_read_a_vocabulary_that_is_not_wordpiece(spark, tmp_path):
     file = Path(save_encoder(tmp_path), "tokenizer.json")
     tokenizer = json.loads(file.read_text())
     tokenizer["model"] = {"type": "WordLevel", "vocab": tokenizer["model"]["vocab"], "unk_token": "[UNK]"}
     file.write_text(json.dumps(tokenizer))
-    with pytest.raises(SettingsError, match="WordPiece"):
-        vectors(spark, Encoder.named(str(tmp_path), engine="spark-nlp"), ["a"])
+    one, other = (vectors(spark, Encoder.named(str(tmp_path), engine=e), ["a bc d"])[0] for e in ENGINES)
+    assert one == pytest.approx(other, abs=0.03)
 
 
 def test_openvino_loads_without_its_telemetry():

@@ -13,6 +13,7 @@ from sortyard.settings.representation import RepresentationSettings
 from sortyard.text import cache
 from sortyard.text.languages import detect_languages, languages_of
 from sortyard.text.representations import default_encoder, represent, reuse_representation
+from sortyard.text.spreading import Spread
 from sortyard.text.tokens import token_stages
 from sortyard.text.vectors import EMBEDDING
 from tiny_encoders import save_encoder
@@ -69,7 +70,7 @@ def test_languages_are_found_past_empty_rows(spark):
 def test_only_english_gets_an_english_encoder():
     assert default_encoder(RepresentationSettings(), ["en"]).endswith("all-MiniLM-L6-v2")
     assert "multilingual-MiniLM" in default_encoder(RepresentationSettings(), ["en", "id"])
-    assert "bert-base-multilingual" in default_encoder(RepresentationSettings(engine="spark-nlp"), ["id"])
+    assert "bert-base-multi" in default_encoder(RepresentationSettings(representation="bert"), ["id"])
 
 
 @pytest.mark.parametrize("name", ["counts", "tfidf"])
@@ -150,3 +151,9 @@ def test_two_runs_can_start_one_cache_at_once(spark, tmp_path):
     first, second = (by_id(result.frame)[0] for result in results)
     assert len(first) == len(second) == 8
     assert first != second
+
+
+def test_one_partition_is_spread_over_the_cores_in_order(spark):
+    spread = Spread().transform(spark.range(100, 0, -1, 1))
+    assert spread.rdd.getNumPartitions() == spark.sparkContext.defaultParallelism
+    assert [tuple(row) for row in spread.collect()] == [(number,) for number in range(100, 0, -1)]

@@ -1,6 +1,6 @@
 """What a reader is shown of a clustering, worked out on the sample."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +11,11 @@ from sortyard.clustering.geometry import centres_of, unit
 from sortyard.clustering.keywords import Terms
 from sortyard.clustering.sample import Sample
 from sortyard.clustering.ward import ward_tree
+from sortyard.text.languages import languages_of
+from sortyard.text.stop_words import stop_words
 
 _READ_PER_TOPIC = 300
+_VOTERS = 9
 _TYPICAL = 3
 _MAPPED = 1500
 _IN_TREE = 100
@@ -53,11 +56,13 @@ def describe(
     ids: np.ndarray,
     sizes: np.ndarray,
     names: dict[str, str],
-    stop_words: Collection[str],
+    languages: Sequence[str],
 ) -> Description:
     """Describe the clusters of a sample whose rows have `id`, `text` and `caption`."""
     read = _first_of_each(labels, _READ_PER_TOPIC)
-    terms = Terms(sample.rows["text"][read].tolist(), stop_words)
+    # A language too rare to count in the collection may still have a cluster to itself.
+    own = [languages_of(texts[:_VOTERS].tolist())[0] for _, texts in sample.rows["text"].groupby(labels)]
+    terms = Terms(sample.rows["text"][read].tolist(), stop_words([*{*languages, *own, "en"}]))
     keywords = terms.keywords(labels[read])
     centres = centres_of(sample.points, labels)
     closeness = np.einsum("ij,ij->i", sample.points, unit(centres)[labels])

@@ -1,20 +1,21 @@
-"""The words and two-word phrases that set a cluster apart."""
+"""The words and short phrases that set a cluster apart."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import rel_entr
-from sklearn.feature_extraction.text import CountVectorizer
 
 from sortyard.clustering.geometry import membership
 
 _MARKS = "\u0300-\u036f\u0900-\u0e7f"  # accents and vowel signs, which `\w` leaves out
 _WORD_OR_BREAK = re.compile(rf"[\w{_MARKS}]+(?:['’-][\w{_MARKS}]+)*|[^\w\s]")
+_ENDING = re.compile("(ies|y|s)$")
 _KEYWORDS = 10
-_PHRASE_BONUS = 1.5
+_BONUS_BY_WORDS = (1, 1.5, 2)  # a phrase is shown in place of a part that is not much more telling
 _ROOT_LETTERS = 6
 _UNSEEN_TEXTS = 10  # added to the other clusters, so that no term is impossible there
 
@@ -24,14 +25,14 @@ class Terms:
 
     def __init__(self, texts: Sequence[str], stop_words: Collection[str]) -> None:
         stops = frozenset(stop_words)
-        found = [set(_terms(text, stops)) for text in texts]
+        found = [dict.fromkeys(_terms(text, stops)) for text in texts]
         self.terms = np.array([], str)
         self.holds = sparse.csr_array((len(texts), 0), dtype=np.float32)
         if any(found):
-            counter = CountVectorizer(analyzer=list, dtype=np.float32)
-            self.holds = sparse.csr_array(counter.fit_transform(found))
-            self.terms = counter.get_feature_names_out()
-        self.bonus = np.array([_PHRASE_BONUS if " " in term else 1 for term in self.terms])
+            columns, self.terms = pd.factorize(np.array(list(chain.from_iterable(found)), object))
+            starts = np.cumsum([0, *map(len, found)])
+            self.holds = sparse.csr_array((np.ones(len(columns), np.float32), columns, starts))
+        self.bonus = np.array([_BONUS_BY_WORDS[term.count(" ")] for term in self.terms])
 
     def keywords(self, labels: np.ndarray) -> list[list[int]]:
         """Each cluster's best terms, as indexes.
@@ -72,7 +73,7 @@ class Terms:
         """Skip a term that is part of a better one, contains it, or differs only in its ending."""
         chosen: dict[int, set[str]] = {}
         for term in ranked:
-            roots = {word.removesuffix("s")[:_ROOT_LETTERS] for word in self.terms[term].split()}
+            roots = {_ENDING.sub("", word)[:_ROOT_LETTERS] for word in self.terms[term].split()}
             if not any(roots <= other or other <= roots for other in chosen.values()):
                 chosen[int(term)] = roots
             if len(chosen) == _KEYWORDS:
@@ -81,12 +82,10 @@ class Terms:
 
 
 def _terms(text: str, stops: frozenset[str]) -> Iterator[str]:
-    last = None
+    phrases: list[str] = []
     for word in _WORD_OR_BREAK.findall(text.lower()):
         if len(word) < 2 or word in stops or not (word[0].isalpha() or word[-1].isalpha()):
-            last = None
-            continue
-        yield word
-        if last:
-            yield f"{last} {word}"
-        last = word
+            phrases = []
+        else:
+            phrases = [word, *[f"{start} {word}" for start in phrases[: len(_BONUS_BY_WORDS) - 1]]]
+            yield from phrases

@@ -10,7 +10,7 @@ SUBJECTS = {
     "malaria": "malaria,mosquitoes,bed nets,fever,parasites,vaccine,clinics,infection,patients,blood tests",
     "bridges": "bridges,concrete,steel girders,cracks,corrosion,traffic load,piers,fatigue,welds,vibration",
     "schools": "pupils,teachers,reading,classrooms,curriculum,homework,exam marks,textbooks,lessons,truancy",
-    "prices": "inflation,consumer prices,interest rates,wages,central bank,imports,credit,rents,taxes,savings",
+    "prices": "inflation,consumer prices,interest rates,wages,central bank,imports,credit,rents,taxes,debt",
     "reefs": "coral reefs,bleaching,reef fish,sea temperature,algae,lagoons,plankton,divers,tides,mangroves",
 }
 _SENTENCES = (

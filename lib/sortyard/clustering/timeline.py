@@ -1,5 +1,6 @@
 """Count each topic's documents by date."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,10 @@ from pyspark.sql import functions as F
 
 _MOST_PERIODS = 40
 _STRAYS = 0.002
+_DAY_AND_MONTH = r"^\s*(\d\d?)[/.-](\d\d?)[/.-]\d\d"
+# Indonesian and Malay months, by their first letters. Most begin as the English ones do.
+_MONTHS = {"mac": "mar", "mei": "may", "agu": "aug", "ags": "aug", "agt": "aug", "ogo": "aug", "okt": "oct"}
+_MONTHS |= {"des": "dec", "dis": "dec"}
 
 
 def counts_by_period(placed: DataFrame) -> pd.DataFrame:
@@ -16,7 +21,7 @@ def counts_by_period(placed: DataFrame) -> pd.DataFrame:
     Periods are months, quarters or years, whichever gives at most 40. The first and last take in strays,
     so that one mistyped year does not stretch the axis.
     """
-    dated = placed.select(_month(F.col("date")).alias("month"), "cluster").dropna()
+    dated = placed.select(_month(F.col("date"), _day_comes_first(placed)).alias("month"), "cluster").dropna()
     counts = dated.groupBy("month", "cluster").count().toPandas().sort_values("month")
     if counts.empty:
         return pd.DataFrame()
@@ -30,11 +35,22 @@ def counts_by_period(placed: DataFrame) -> pd.DataFrame:
     return table.reindex(span, fill_value=0)
 
 
-def _month(dates: Column) -> Column:
-    """Read dates in any usual spelling, day before month, as 2027-01."""
+def _day_comes_first(placed: DataFrame) -> bool:
+    """03/04/2027 is in April, unless more of the column's dates can only be read month first."""
+    first, second = (F.regexp_extract("date", _DAY_AND_MONTH, group).cast("int") for group in (1, 2))
+    return bool(placed.agg(F.count_if(first > 12) >= F.count_if(second > 12)).collect()[0][0])
+
+
+def _month(dates: Column, day_first: bool) -> Column:
+    """Read dates in any usual spelling as 2027-01."""
+
+    def english(name: re.Match[str]) -> str:
+        return _MONTHS.get(name[0][:3].lower(), name[0][:3])
 
     def months(texts: pd.Series) -> pd.Series:
-        read = pd.to_datetime(texts, format="mixed", dayfirst=True, errors="coerce", utc=True)
+        plain = texts.str.replace(r"[A-Za-z]{3,}", english, regex=True)
+        plain = plain.str.replace(r"^(\d{4})\.0$", r"\1", regex=True)  # a year in a column of floats
+        read = pd.to_datetime(plain, format="mixed", dayfirst=day_first, errors="coerce", utc=True)
         return read.dt.strftime("%Y-%m")
 
     function: Any = F.pandas_udf(months, "string")  # type: ignore[call-overload]

@@ -17,6 +17,7 @@ from sortyard.text.bags import BagModel, Word2Vec, WordCounts
 from sortyard.text.cache import Lookup, embed_with_cache
 from sortyard.text.encoders.stage import Encoder
 from sortyard.text.languages import detect_languages
+from sortyard.text.spreading import Spread
 
 _WORDS = "_sortyard_words"
 # For English, and for any other language or mixture.
@@ -57,7 +58,7 @@ def represent(
 
         with step(f"Learning the representation {settings.representation}"):
             pipeline = Pipeline(stages=[*token_stages(text, _WORDS, codes), _bag_learner(settings)])
-            stages = pipeline.fit(_spread(frame)).stages
+            stages = pipeline.fit(Spread().transform(frame)).stages
     return reuse_representation(frame, stages, settings, codes)
 
 
@@ -70,7 +71,7 @@ def reuse_representation(
     """Apply the stages of an earlier representation, so that the vectors are in its space."""
     *leading, last = stages
     if isinstance(last, BagModel):
-        frame = _spread(frame)
+        frame = Spread().transform(frame)
     for stage in leading:
         frame = stage.transform(frame)
     if isinstance(last, Encoder):
@@ -86,29 +87,24 @@ def reuse_representation(
         )
     if languages:
         lines.insert(0, f"Language: {', '.join(languages)}.")
+    for english, multilingual in DEFAULT_ENCODERS.values():
+        if facts["encoder"] == english and set(languages) - {"en"}:
+            lines.append(f"This encoder knows English only; --encoder {multilingual} reads the rest too.")
     return Representation(
         frame, list(stages), list(languages), space, facts | {"languages": list(languages)}, lines
     )
 
 
 def default_encoder(settings: RepresentationSettings, languages: list[str]) -> str:
-    """The encoder that suits the languages, the representation and the engine."""
-    if languages == ["en"]:
-        return DEFAULT_ENCODERS[settings.representation][0]
-    # Spark NLP cannot read the multilingual sentence encoder's vocabulary.
-    return DEFAULT_ENCODERS["bert" if settings.engine == "spark-nlp" else settings.representation][1]
+    """The encoder that suits the languages and the representation."""
+    english, multilingual = DEFAULT_ENCODERS[settings.representation]
+    return english if languages == ["en"] else multilingual
 
 
 def _bag_learner(settings: RepresentationSettings) -> Estimator:
     if settings.representation in ("counts", "tfidf"):
         return WordCounts(words=_WORDS, size=settings.vocabulary, idf=settings.representation == "tfidf")
     return Word2Vec(words=_WORDS, skip_gram=settings.representation == "skipgram", seed=settings.seed)
-
-
-def _spread(frame: DataFrame) -> DataFrame:
-    """Give every core texts to tokenise, which costs far more than moving them."""
-    cores = frame.sparkSession.sparkContext.defaultParallelism
-    return frame.repartition(max(cores, frame.rdd.getNumPartitions()))
 
 
 def _cache_folder(settings: RepresentationSettings) -> Location:

@@ -23,13 +23,14 @@ from sortyard.runtime.identifiers import require_unique
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import Table, read_table
 from sortyard.runtime.registry import put_in_use, register
+from sortyard.runtime.together import together
 from sortyard.runtime.tracking import recorded
 from sortyard.runtime.writing import Destination
 from sortyard.settings.cluster import ClusterSettings
 from sortyard.summary import Summary
 from sortyard.text.inputs import TEXT, TextInput
 from sortyard.text.representations import Representation, represent
-from sortyard.text.stop_words import stop_words
+from sortyard.text.spreading import Spread
 from sortyard.workflows.succession import KIND, Succession
 
 
@@ -67,13 +68,13 @@ def run(settings: ClusterSettings) -> Summary:
             cleanup.callback(placed.unpersist)
             sizes = {row[0]: row[1] for row in placed.groupBy("cluster").count().collect()}
             by_label = np.array([sizes.get(each, 0) for each in topics.ids])
-            stops = stop_words([*representation.languages, "en"])
-            description = describe(sample, found.labels, found.ids, by_label, topics.names, stops)
+            languages = representation.languages
+            description = describe(sample, found.labels, found.ids, by_label, topics.names, languages)
             timeline = counts_by_period(placed) if date else pd.DataFrame()
             places = flat_map(sample, found.labels, settings.seed)
         with step(f"Writing {settings.output} and the model"):
             record.log_metrics({"next_id": max(line.next_id, max(topics.ids) + 1)})
-            model = PipelineModel([TextInput(inputs=inputs), *representation.stages, *placing])
+            model = PipelineModel([Spread(), TextInput(inputs=inputs), *representation.stages, *placing])
             version = register(record, settings, settings.model, model, KIND)
             outcome = Outcome(
                 settings, version, line.version, representation, found, topics, description,
@@ -82,8 +83,9 @@ def run(settings: ClusterSettings) -> Summary:
                 notes=[*line.notes(topics.ids), *renaming_notes(Topics.results, [key])],
             )  # fmt: skip
             report = write_cluster_report(outcome)
-            destination.write(_with_own_id(placed, key))
-            topics_destination.write(topics_table(outcome))
+            with together() as writes:
+                writes.add(topics_destination.prepare(topics_table(outcome)))
+                writes.add(destination.prepare(_with_own_id(placed, key)))
             put_in_use(settings.home, version)
         summary = summarise(outcome, report, record.id)
         record.log_metrics(summary.facts)

@@ -40,12 +40,12 @@ def run(settings: CompareSettings) -> Summary:
         cleanup.callback(rows.persist().unpersist)
         languages = settings.language or detect_languages(rows, TEXT)
         samples, encoders = _samples(rows, settings, languages)
-        shared, stops = next(iter(samples.values())), stop_words([*languages, "en"])
+        shared = next(iter(samples.values()))
         if subjects and shared.rows["subject"].nunique() < 2:
             raise InputError(
                 f"{subjects!r} has fewer than two subjects.", "Name another column in --subjects."
             )
-        terms = Terms(shared.rows["text"].tolist(), stops)
+        terms = Terms(shared.rows["text"].tolist(), stop_words([*languages, "en"]))
         ks = sorted(set(settings.k or _around_chosen_k(list(samples.values())[-1], settings.seed)))
         tried: list[tuple[str, Trial]] = []
         for name, sample in samples.items():
@@ -56,7 +56,7 @@ def run(settings: CompareSettings) -> Summary:
         board = [_entry(name, encoders[name], trial) for name, trial in tried]
         name, best = tried[0]
         sizes = np.bincount(best.labels)
-        description = describe(samples[name], best.labels, np.arange(len(sizes)) + 1, sizes, {}, stops)
+        description = describe(samples[name], best.labels, np.arange(len(sizes)) + 1, sizes, {}, languages)
         report = write_comparison_report(settings, board, measure, description, len(shared))
         record.log_metrics(best.measures)
         record.log_json("leaderboard", {"leaderboard": board})

@@ -22,6 +22,7 @@ from sortyard.text.vectors import EMBEDDING
 from sortyard.workflows.topic_names import read_names
 
 KIND = "clustering"
+_READING_STAGES = 2  # `Spread` and `TextInput` come before the representation
 _OF_ONE_REPRESENTATION = ("encoder", "engine", "max_tokens", "windows", "vocabulary")
 
 
@@ -41,20 +42,14 @@ class Succession:
         names = read_names(settings)
         version = version_in_use(settings.home, settings.model, KIND)
         if version is None:
-            return cls(settings, names)
+            return cls(settings, names, None, None, *_next_numbers(settings))
         model = load_version(settings, version)
         recipe = model.stages[-1].recipe
         given = settings.model_dump(include=settings.model_fields_set & set(recipe))
         if given.get("representation", recipe["representation"]) != recipe["representation"]:
             recipe = {name: value for name, value in recipe.items() if name not in _OF_ONE_REPRESENTATION}
-        # After `promote` has gone back, the newest version still knows which ids have been spent.
-        client = Store(settings.home).connect()
-        newest = max(
-            client.get_registered_model(settings.model).latest_versions, key=lambda v: int(v.version)
-        )
-        next_id = int(client.get_run(newest.run_id).data.metrics["next_id"])
         inherited = ClusterSettings.gather(dict(settings) | recipe | given)
-        return cls(inherited, names, version, model, next_id, int(newest.version) + 1)
+        return cls(inherited, names, version, model, *_next_numbers(settings))
 
     @property
     def topics(self) -> Topics:
@@ -94,7 +89,9 @@ class Succession:
         rows = vectors.where(F.col(KEY) <= int(keys.max())).select(F.col(KEY).alias("key"), TEXT, EMBEDDING)
         rows, same_space = rows.dropDuplicates(["key"]), space == self.topics.space
         if not same_space:
-            rows = reuse_representation(rows.drop(EMBEDDING), stages[1:first], self.settings).frame
+            rows = reuse_representation(
+                rows.drop(EMBEDDING), stages[_READING_STAGES:first], self.settings
+            ).frame
         placed = PipelineModel(stages[first:]).transform(rows).toPandas().set_index("key").loc[keys]
         # A text with no word of the earlier vocabulary has no earlier topic: it is as strange as can be.
         placed = placed.fillna({"cluster": self.topics.ids[0], "outlier_score": 1})
@@ -102,3 +99,12 @@ class Succession:
         return Earlier(
             self.topics, placed["cluster"].to_numpy(int), placed["outlier_score"].to_numpy(), arrays
         )
+
+
+def _next_numbers(settings: ClusterSettings) -> tuple[int, int]:
+    """The next free topic id and version. The newest version knows them, even if it is not in use."""
+    client = Store(settings.home).connect()
+    query = f"name = '{settings.model}'"
+    for newest in client.search_model_versions(query, max_results=1, order_by=["version_number DESC"]):
+        return int(client.get_run(str(newest.run_id)).data.metrics.get("next_id", 1)), int(newest.version) + 1
+    return 1, 1

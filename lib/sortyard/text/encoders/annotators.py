@@ -1,4 +1,8 @@
-"""Run an encoder in the JVM, with Spark NLP's `BertSentenceEmbeddings`."""
+"""Run an encoder in the JVM, with Spark NLP's `BertSentenceEmbeddings`.
+
+The annotator's tokenizer knows WordPiece only, and differs from the makers' on some signs. So it is given
+each window with the token ids written as words, and a vocabulary that maps each such word to its number.
+"""
 
 import json
 from functools import lru_cache
@@ -9,14 +13,12 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from tokenizers import Tokenizer
-from tokenizers.models import WordPiece
 
-from sortyard.errors import SettingsError
 from sortyard.runtime.jars import SPARK_NLP_ONNX
 from sortyard.runtime.session import add_jars, jvm, session
 from sortyard.text.encoders.checkpoint import Checkpoint
 from sortyard.text.encoders.export import graph_file, ship, tokenizer_file
-from sortyard.text.encoders.windows import Windows, pool
+from sortyard.text.encoders.windows import Windows, in_groups, pool
 from sortyard.text.vectors import EMBEDDING, Vectors, vector_column
 
 _THREADS = "spark.jsl.settings.onnx.intraOpNumThreads"
@@ -31,9 +33,13 @@ def annotate(
     from sparknlp.base import DocumentAssembler
 
     def cut(texts: pd.Series) -> pd.Series:
-        return texts.map(
-            lambda each: [{"text": part, "tokens": size} for part, size in windows.passages(each)]
-        )
+        cuts: list[list[dict[str, Any]]] = []
+        for group in in_groups(texts.tolist()):
+            start = len(cuts)
+            cuts += [[] for _ in group]
+            for owner, (_, *ids, _) in windows.ids(group):
+                cuts[start + owner].append({"text": " ".join(map(str, ids)), "tokens": len(ids)})
+        return pd.Series(cuts, dtype=object)
 
     cut_column: Any = F.pandas_udf(cut, "array<struct<text: string, tokens: int>>")  # type: ignore[call-overload]
     passages = frame.withColumn(_WINDOWS, cut_column.asNondeterministic()(text)).withColumn(
@@ -65,11 +71,6 @@ def _annotator(spark: SparkSession, checkpoint: Checkpoint, pooling: str, tokens
     from sparknlp.annotator import BertSentenceEmbeddings
 
     tokenizer = Tokenizer.from_file(str(tokenizer_file(checkpoint)))
-    if not isinstance(tokenizer.model, WordPiece):
-        raise SettingsError(
-            f"Spark NLP needs a WordPiece vocabulary here, and {checkpoint.name!r} has another kind.",
-            "Leave out --engine, or choose a BERT, DistilBERT or MPNet model with --encoder.",
-        )
     add_jars(spark, SPARK_NLP_ONNX)
     spark.conf.set(_THREADS, spark.conf.get(_THREADS, None) or spark.conf.get("spark.task.cpus", None) or "1")
     java, graph = jvm(), graph_file(checkpoint, pooling)
@@ -85,15 +86,17 @@ def _annotator(spark: SparkSession, checkpoint: Checkpoint, pooling: str, tokens
     return (
         annotator.setInputCols([_DOCUMENTS])
         .setOutputCol(_ANNOTATIONS)
-        .setCaseSensitive(not getattr(tokenizer.normalizer, "lowercase", False))
+        .setCaseSensitive(True)
         .setMaxSentenceLength(tokens)
         .setBatchSize(1)  # it pads a batch to its longest text, and the graph has no mask
     )
 
 
 def _vocabulary(tokenizer: Tokenizer) -> Any:
-    """A Scala map of the word pieces, with the model's end marks under the names that Spark NLP uses."""
-    pieces = tokenizer.get_vocab() | dict(zip(("[CLS]", "[SEP]"), tokenizer.encode("").ids, strict=True))
+    """A Scala map of the ids, with the model's end marks under the names that Spark NLP uses."""
+    pieces = {str(number): number for number in tokenizer.get_vocab().values()}
+    pieces["[UNK]"] = 0  # required, and never looked up
+    pieces |= dict(zip(("[CLS]", "[SEP]"), tokenizer.encode("").ids, strict=True))
     java = jvm()
     mapper = java.com.fasterxml.jackson.databind.ObjectMapper()  # one call, not one for each piece
     return java.PythonUtils.toScalaMap(

@@ -19,6 +19,7 @@ from sortyard.text.encoders.architectures import ARCHITECTURES
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 OUTPUT = "last_hidden_state"
 _WORDS = "embeddings.word_embeddings.weight"
+_FEWEST_WORDS = 30_522  # Spark NLP warms every graph up with ids from the English BERT vocabulary
 _RELATIVE = "encoder.relative_attention_bias.weight"
 
 
@@ -106,7 +107,8 @@ class _Builder:
         table = self.weights["embeddings.position_embeddings.weight"][self.names.first_position :]
         if (segments := self.weights.get("embeddings.token_type_embeddings.weight")) is not None:
             table = table + segments[0]
-        words = self._op("Gather", self.weights[_WORDS], "input_ids")
+        spare = max(0, _FEWEST_WORDS - len(self.weights[_WORDS]))
+        words = self._op("Gather", np.pad(self.weights[_WORDS], [(0, spare), (0, 0)]), "input_ids")
         positions = self._op("Slice", table, [0], length, [0])
         return self._norm(self._op("Add", words, positions), "embeddings.LayerNorm")
 

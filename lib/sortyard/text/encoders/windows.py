@@ -32,15 +32,6 @@ class Windows:
             for start, end in self._spans(len(body)):
                 yield position, [first, *body[start:end], last]
 
-    def passages(self, text: str | None) -> list[tuple[str, int]]:
-        """Each window as a piece of the text, with plain spaces, and its number of tokens."""
-        cleaned = " ".join(self._cleaned([text])[0].split())
-        offsets = _tokenizer(self.tokenizer_file).encode(cleaned, add_special_tokens=False).offsets
-        return [
-            (cleaned[offsets[start][0] : offsets[end - 1][1]], end - start)
-            for start, end in self._spans(len(offsets))
-        ]
-
     def _cleaned(self, texts: Sequence[str | None]) -> list[str]:
         given = [text if text and not text.isspace() else "" for text in texts]
         return [text.lower() for text in given] if self.lower_case else given
