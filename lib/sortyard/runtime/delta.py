@@ -10,6 +10,8 @@ from sortyard.errors import InputError
 from sortyard.runtime.columns import quoted
 from sortyard.runtime.files import Location
 from sortyard.runtime.session import jvm
+from sortyard.runtime.together import Prepared
+from sortyard.runtime.transaction import Transaction
 
 FORMAT_VERSION = 1
 COLUMN_MAPPING = "delta.columnMapping.mode"
@@ -54,40 +56,41 @@ class DeltaTable:
         reader = SparkSession.active().read.format("delta").option("versionAsOf", self.version)
         return reader.load(self.location.uri)
 
-    def replace_period(self, frame: DataFrame, period: str) -> None:
-        """Commit one period's rows, leaving the other periods alone."""
+    def prepare_period(self, frame: DataFrame, period: str) -> Prepared:
+        """Replace one period's rows, leaving the other periods alone."""
         if _needs_mapping(frame) and COLUMN_MAPPING not in self.properties:
-            frame.sparkSession.sql(
-                f"ALTER TABLE {_identifier(self.location)} SET TBLPROPERTIES ('{COLUMN_MAPPING}' = 'name')"
-            )
-        writer = frame.write.format("delta").mode("overwrite").option("mergeSchema", True)
-        writer.option("replaceWhere", f"{self.period_column} = '{period}'").save(self.location.uri)
+            table = f"delta.{quoted(self.location.uri)}"
+            frame.sparkSession.sql(f"ALTER TABLE {table} SET TBLPROPERTIES ('{COLUMN_MAPPING}' = 'name')")
+        where = f"{self.period_column} = '{period}'"
+        return Transaction(self.location).prepare(frame, "Overwrite", replaceWhere=where, mergeSchema="true")
 
 
-def write_delta(frame: DataFrame, location: Location, kind: str, period_column: str | None = None) -> None:
+def prepare_delta(
+    frame: DataFrame, location: Location, kind: str, period_column: str | None = None
+) -> Prepared:
     """Create a stamped table, or replace its content as a new version, in one commit."""
-    existing = DeltaTable.at(location)
-    properties = {"sortyard.kind": kind, "sortyard.format": str(FORMAT_VERSION)}
-    if existing:
-        properties = {
-            k: v for k, v in existing.properties.items() if not k.startswith("sortyard.")
-        } | properties
+    transaction = Transaction(location)
+    kept = {k: v for k, v in transaction.properties.items() if not k.startswith("sortyard.")}
+    properties = kept | stamp(kind) | ({"sortyard.period": period_column} if period_column else {})
     if _needs_mapping(frame):
         properties.setdefault(COLUMN_MAPPING, "name")
-    writer = frame.writeTo(_identifier(location)).using("delta")
-    if period_column:
-        properties["sortyard.period"] = period_column
-        writer = writer.partitionedBy(frame[period_column])
-    for key, value in properties.items():
-        writer = writer.tableProperty(key, value)
-    if existing:
-        writer.createOrReplace()
-    else:
-        writer.create()
+    transaction.define(frame, properties, [period_column] if period_column else [])
+    return transaction.prepare(frame, "Overwrite")
 
 
-def _identifier(location: Location) -> str:
-    return f"delta.{quoted(location.uri)}"
+def write_delta(frame: DataFrame, location: Location, kind: str) -> None:
+    prepare_delta(frame, location, kind).commit()
+
+
+def stamp(kind: str) -> dict[str, str]:
+    return {"sortyard.kind": kind, "sortyard.format": str(FORMAT_VERSION)}
+
+
+def is_vacant(location: Location) -> bool:
+    """Whether a place with no table holds nothing, or only the files of a first write that never ended."""
+    if not location.exists():
+        return True
+    return location.is_folder() and ((location / "_delta_log").exists() or not location.children())
 
 
 def _needs_mapping(frame: DataFrame) -> bool:

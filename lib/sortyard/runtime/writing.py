@@ -2,8 +2,8 @@
 
 import tempfile
 import uuid
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 from pyspark.sql import Column, DataFrame
@@ -11,16 +11,16 @@ from pyspark.sql import functions as F
 
 from sortyard.errors import OutputError
 from sortyard.runtime.columns import col, free_name
-from sortyard.runtime.delta import DeltaTable, write_delta
+from sortyard.runtime.delta import DeltaTable, is_vacant, prepare_delta
 from sortyard.runtime.files import Location
 from sortyard.runtime.formats.delimited import write_csv
 from sortyard.runtime.formats.workbook import write_workbook
+from sortyard.runtime.frames import held
 from sortyard.runtime.reading import Table
+from sortyard.runtime.together import Prepared, together
 
-SINGLE_FILES: dict[str, Callable[[DataFrame, Path, Location], None]] = {
-    ".csv": write_csv,
-    ".xlsx": write_workbook,
-}
+FileWriter = Callable[[DataFrame, Path, Location], None]
+SINGLE_FILES: dict[str, FileWriter] = {".csv": write_csv, ".xlsx": write_workbook}
 NEVER_REPLACED = {"ledger"}
 
 
@@ -34,13 +34,14 @@ class Destination:
         self.location = Location(uri)
         self.suffix = Path(self.location.name.lower()).suffix
         self.is_delta = self.suffix not in (".parquet", *SINGLE_FILES)
+        self.is_single_file = self.suffix in SINGLE_FILES
         self.existing = DeltaTable.at(self.location)
         if self.existing and (self.existing.kind in NEVER_REPLACED or not self.is_delta):
             raise OutputError(f"{uri} is a {self.existing.kind or 'Delta'} table.", "Choose another output.")
-        entries = self.location.children() if self.location.is_folder() and not self.existing else []
+        self.occupied = not self.existing and not is_vacant(self.location)
+        entries = self.location.children() if self.occupied and self.location.is_folder() else []
         if not all(entry.name.startswith(("part-", ".part-", "_", "._SUCCESS")) for entry in entries):
             raise OutputError(f"{uri} is a folder with other files in it.", "Choose another output.")
-        self.occupied = bool(entries) or (self.location.exists() and not self.location.is_folder())
         if not overwrite and (loss := self._loss(source)):
             raise OutputError(f"{uri} {loss}.", "Choose another output, or replace it with --overwrite.")
 
@@ -64,6 +65,11 @@ class Destination:
 
     def write(self, frame: DataFrame, counts: Mapping[str, Column] | None = None) -> dict[str, int]:
         """Write the rows. Give their number as `rows`, and how many meet each condition in `counts`."""
+        with together() as writes:
+            return _count(writes.add(self.prepare(frame)).rows(), counts)
+
+    def prepare(self, frame: DataFrame) -> Prepared:
+        """Write the rows out of sight, for `together` to commit."""
         same_kind = self.existing if self.existing and self.existing.kind == self.kind else None
         kept_by = same_kind.period_column if same_kind else None
         column = (kept_by or free_name("period", frame.columns)) if self.period else None
@@ -71,43 +77,47 @@ class Destination:
             raise OutputError(f"{self.name} keeps its periods in {column!r}.", "Rename that input column.")
         if column:
             frame = frame.withColumn(column, F.lit(self.period))
-        if self.suffix in SINGLE_FILES:
-            return self._write_single_file(frame, counts)
         if same_kind and kept_by and self.period:
-            same_kind.replace_period(frame, self.period)
-        elif self.is_delta and not self.occupied:
-            write_delta(frame, self.location, self.kind, column)
-        else:
-            with self._replacement() as new:
-                if self.is_delta:
-                    write_delta(frame, new, self.kind, column)
-                else:
-                    frame.write.parquet(new.uri)
-        table = DeltaTable.at(self.location)
-        written = table.read() if table else frame.sparkSession.read.parquet(self.location.pattern)
-        return _count(written.where(col(column) == self.period) if column else written, counts)
+            return same_kind.prepare_period(frame, self.period)
+        if self.is_delta and not self.occupied:
+            return prepare_delta(frame, self.location, self.kind, column)
+        if self.is_single_file:
+            return self.prepare_file(frame, SINGLE_FILES[self.suffix])
+        with ExitStack() as stack:
+            new = self._aside(stack)
+            if self.is_delta:
+                inner = prepare_delta(frame, new, self.kind, column)
+                inner.commit()
+                return self._replacing(new, inner.rows, stack.pop_all())
+            frame.write.parquet(new.uri)
+            return self._replacing(new, lambda: frame.sparkSession.read.parquet(new.pattern), stack.pop_all())
 
-    def _write_single_file(self, frame: DataFrame, counts: Mapping[str, Column] | None) -> dict[str, int]:
-        frame = frame.select("*").cache()
-        try:
-            counted = _count(frame, counts)
-            with self._replacement() as new, tempfile.TemporaryDirectory() as folder:
-                SINGLE_FILES[self.suffix](_flat(frame), Path(folder, "file"), new.parent / "parts")
-                new.upload(str(Path(folder, "file")))
-        finally:
-            frame.unpersist()
-        return counted
+    def prepare_file(self, frame: DataFrame, write: FileWriter) -> Prepared:
+        """Prepare a single file, which `write` makes on the local disk."""
+        with ExitStack() as stack, tempfile.TemporaryDirectory() as folder:
+            rows, new = stack.enter_context(held(frame)), self._aside(stack)
+            write(_flat(rows), Path(folder, "file"), new.parent / "parts")
+            new.upload(str(Path(folder, "file")))
+            return self._replacing(new, lambda: rows, stack.pop_all())
 
-    @contextmanager
-    def _replacement(self) -> Iterator[Location]:
-        """A place beside the output, whose content takes the output's place once it is whole."""
+    def _aside(self, stack: ExitStack) -> Location:
+        """A place beside the output, which goes when the stack is closed."""
         work = self.location.parent / f"sortyard-{uuid.uuid4().hex}.tmp"
-        try:
-            yield work / "new"
-            self.location.delete()
-            (work / "new").move_to(self.location)
-        finally:
-            work.delete()
+        stack.callback(work.delete)
+        return work / "new"
+
+    def _replacing(self, new: Location, rows: Callable[[], DataFrame], stack: ExitStack) -> Prepared:
+        def commit() -> None:
+            with stack:
+                # A local file is renamed over the old one in one step. No file system does that for a folder.
+                in_one_step = new.uri.startswith("file:") and not (
+                    new.is_folder() or self.location.is_folder()
+                )
+                if not in_one_step and self.location.exists():
+                    self.location.move_to(new.parent / "old")
+                new.move_to(self.location)
+
+        return Prepared(rows, commit, stack.close)
 
 
 def _count(frame: DataFrame, counts: Mapping[str, Column] | None) -> dict[str, int]:
