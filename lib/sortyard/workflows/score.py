@@ -1,47 +1,65 @@
-"""Score a table with a registered model."""
+"""Score a table with a registered model. Without a ledger it is one pass: read, transform, write."""
 
+from pyspark.ml import PipelineModel
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from sortyard.runtime.columns import col, free_name, renaming_notes, with_results
+from sortyard.coding.book import Book, fitting_type
+from sortyard.coding.matching import Matcher, first_match, overruled
+from sortyard.coding.results import constant, model_outcome, result_columns
+from sortyard.coding.rules import Rules
+from sortyard.errors import ModelError
+from sortyard.runtime.columns import col, find_columns, free_name, with_results
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import read_table
-from sortyard.runtime.registry import find_version, load_version
+from sortyard.runtime.registry import Version, find_version, load_version
 from sortyard.runtime.tracking import recorded
 from sortyard.runtime.writing import Destination
 from sortyard.settings.score import ScoreSettings
 from sortyard.summary import Summary
+from sortyard.workflows import score_ledger
+from sortyard.workflows.score_summary import summarise
 
 
 def run(settings: ScoreSettings) -> Summary:
+    rules = Rules.read(settings.rules) if settings.rules else None
     version = find_version(settings.home, settings.model)
+    if (rules or settings.ledger) and version.kind != "classifier":
+        raise ModelError(f"{version} is a {version.kind}.", "--rules and --ledger work with a classifier.")
     source = read_table(settings, period=settings.period)
+    find_columns(source.frame, settings.id or [])
+    if settings.ledger:
+        return score_ledger.run(settings, settings.ledger, source, version, rules)
     destination = Destination(settings.output, "score", settings.overwrite, source, settings.period)
     model = load_version(settings, version)
-    last, taken = model.stages[-1], source.frame.columns
-    scored, added = model.transform(source.frame), [*last.results, *(["period"] if settings.period else [])]
-    if version.kind == "classifier":
-        scored = with_results(scored, {"model_version": F.lit(version.number)})
-        added.append("model_version")
-    status = free_name("status", taken)
+    last = model.stages[-1]
+    matcher = rules and Matcher(rules.rules, model.stages[0].inputs)
+    if rules and matcher:
+        rules.check_codes(Book([], []).knowing(last.classes, last.taxonomy).codes)
+        scored = _ruled(source.frame, model, version, matcher)
+    else:
+        scored = model.transform(source.frame)
+        if version.kind == "classifier":
+            scored = with_results(scored, {"model_version": F.lit(version.number)})
+    status = col(free_name("status", source.frame.columns))
     with recorded("score", settings, source, model_version=version.number) as record, step("Scoring"):
-        counts = destination.write(scored, {name: col(status) == name for name in last.statuses})
+        hits = matcher.tally(source.frame) if matcher else {}
+        counts = destination.write(scored, {name: status == name for name in last.statuses})
         record.log_metrics(counts)
-    shares = [
-        f"{counts[name]:,} {name} ({counts[name] / counts['rows']:.1%})"
-        for name in last.statuses
-        if counts[name]
-    ]
-    return Summary(
-        [f"Scored {counts['rows']:,} rows with {version} into {settings.output}.", f"{', '.join(shares)}."],
-        {
-            "model": version.name,
-            "version": version.number,
-            "output": settings.output,
-            **counts,
-            "run_id": record.id,
-        },
-        f"have a person check the rows whose {status} is `review`."
-        if counts.get("review")
-        else f"read {settings.output}.",
-        renaming_notes(added, taken),
-    )
+        if settings.rules:
+            record.log_file(settings.rules)
+    return summarise(settings, version, source.frame, scored, counts, {**hits, "run_id": record.id})
+
+
+def _ruled(frame: DataFrame, model: PipelineModel, version: Version, matcher: Matcher) -> DataFrame:
+    *stages, decision = model.stages
+    marked = matcher.mark(PipelineModel(stages).transform(frame))
+    rule, code = matcher.outcome(first_match())
+    codes, title = [each.code for each in matcher.rules], None
+    if decision.titles:
+        by_rule = F.get(constant([decision.titles.get(each) or None for each in codes]), first_match())
+        title = F.when(code.isNotNull(), by_rule).otherwise(decision.columns()["prediction_title"])
+    outcome = overruled(model_outcome(decision, version), rule, code)
+    kind = fitting_type(decision.label_type, {each for each in codes if each} - set(decision.classes))
+    results = result_columns(outcome, kind, title, rules=True)
+    return with_results(marked, results, drop=set(marked.columns) - set(frame.columns))

@@ -1,0 +1,183 @@
+"""Decide a period's products against the ledger: a person beats a rule, and a rule beats the model.
+
+Most products have the text and the rule of their standing decision, and are left alone. Of the others, the
+new ones go to the model. The known ones are looked up in their history first, so that a text or a state of
+the rules that comes back gets the decision that it had.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from pyspark.ml import PipelineModel
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from sortyard.coding.ledger import OUTCOME, Ledger
+from sortyard.coding.matching import overruled
+from sortyard.coding.results import model_outcome
+from sortyard.runtime.columns import col
+from sortyard.runtime.registry import Version
+from sortyard.text.inputs import fingerprint
+
+_CASE = "sortyard_case"
+_RULE_CODE = "if({0}rule IS NOT NULL AND {0}status = 'auto', {0}code, NULL)"
+_IDENTITY = ("code", "status", "decided_by", "rule", "model", "model_version")
+
+
+@dataclass(frozen=True)
+class Decider:
+    """Its frames have `product`, `text`, `rule`, `rule_code`, and `reads` if the model reads other text."""
+
+    ledger: Ledger
+    model: PipelineModel
+    version: Version
+    has_rules: bool
+    """Without a file of rules, the decisions that rules made earlier stay."""
+    rescore: bool
+    period: str | None
+
+    def touched(self, products: DataFrame) -> DataFrame:
+        """The products that may need a decision, with `known` for those that the ledger has."""
+        if self.ledger.table is None:
+            return products.withColumn("known", F.lit(False))
+        standing = self.ledger.standing().selectExpr(
+            "product",
+            "xxhash64(text) AS text_before",
+            "decided_by <=> 'person' AS personal",
+            "rule AS rule_before",
+            f"{_RULE_CODE.format('')} AS code_before",
+        )
+        other_rule = F.expr("NOT (rule <=> rule_before AND rule_code <=> code_before)")
+        machine_acts = F.lit(self.rescore) | (F.lit(self.has_rules) & other_rule)
+        other_text = F.expr("mixed OR NOT text_before <=> xxhash64(text)")
+        both = products.join(standing.hint("merge"), "product", "left")
+        found = both.where(other_text | (~F.col("personal") & machine_acts))
+        return found.select(*products.columns, F.col("text_before").isNotNull().alias("known"))
+
+    def first_decisions(self, new: DataFrame) -> DataFrame:
+        """The rows to record for products that the ledger has never seen."""
+        case = F.col(_CASE)
+        scored = self._scored(new, ["product", "text", "rule", "rule_code"], F.lit(True))
+        outcome = overruled(self._by_model, case.rule, case.rule_code)
+        fixed = {"cause": F.lit("new"), "standing": F.lit(True), "record": F.lit(True)}
+        return _select(scored, {"product": case.product, "text": case.text, **outcome, **fixed})
+
+    def later_decisions(self, known: DataFrame) -> DataFrame:
+        """A row for each known product: `standing` unless only for a past period, `record` if it is news."""
+        cases = self._cases(known)
+        case = F.col(_CASE)
+        kept = [
+            "product",
+            "text",
+            "rule",
+            "rule_code",
+            "basis",
+            "hold",
+            "before",
+            "standing",
+            "cause",
+            "seen",
+        ]
+        scored = self._scored(cases, kept, F.expr("basis IS NULL AND rule_code IS NULL"))
+        own = {k: F.when(case.basis.isNull(), v).otherwise(case.basis[k]) for k, v in self._by_model.items()}
+        facts = {name: case[name] for name in ("product", "text", "hold", "standing", "cause", "seen")}
+        outcome = overruled(own, case.rule, case.rule_code)
+        rows = _held(_select(scored, {**facts, **outcome, "previous_code": case.before}))
+        record = ~F.array_contains("seen", F.xxhash64(*_IDENTITY))
+        return rows.withColumn("record", record).drop("hold", "seen")
+
+    @cached_property
+    def _by_model(self) -> dict[str, Column]:
+        return model_outcome(self.model.stages[-1], self.version)
+
+    def _scored(self, frame: DataFrame, kept: list[str], needed: Column) -> DataFrame:
+        """Run the model on the rows that need it; the others pass as empty texts."""
+        *stages, _ = self.model.stages
+        first, *others = stages[0].inputs
+        text = F.when(needed, col("reads" if "reads" in frame.columns else "text"))
+        blanks = [F.lit(None).cast("string").alias(name) for name in others]
+        return PipelineModel(stages).transform(
+            frame.select(F.struct(*kept).alias(_CASE), text.alias(first), *blanks)
+        )
+
+    def _recalled(self, known: DataFrame) -> DataFrame:
+        """Each product beside its standing decision and the latest of each kind about its present text."""
+        past = self.ledger.history().join(
+            known.select("product", F.col("text").alias("now")), "product", "inner"
+        )
+        differs = F.col("text") != F.col("now")
+        folded = [fingerprint(F.when(differs, F.col(name))) for name in ("text", "now")]
+        past = past.withColumn("same", folded[0] == folded[1]).withColumn("identity", F.xxhash64(*_IDENTITY))
+        row = F.struct("entry", "standing", "same", "identity", "text", F.struct(*OUTCOME).alias("outcome"))
+        kinds = {
+            "now": "standing",
+            "last": "same",
+            "person": "same AND decided_by = 'person'",
+            "by_model": "same AND rule IS NULL AND NOT decided_by <=> 'person'",
+            "suggested": "same AND decided_by != 'person' AND (model IS NOT NULL OR status = 'review')",
+        }
+        found = [F.max(F.when(F.expr(condition), row)).alias(name) for name, condition in kinds.items()]
+        seen = F.collect_set(F.when(F.col("same"), F.col("identity"))).alias("identities")
+        return known.join(past.groupBy("product").agg(*found, seen), "product", "inner")
+
+    def _cases(self, known: DataFrame) -> DataFrame:
+        """Choose each product's `basis`, an earlier outcome that holds; with none, the model is asked."""
+        book = self.ledger.book
+        past = book.is_past(self.period)
+        repeated = past and self.period in book.periods
+        steps: list[dict[str, str]] = [
+            {
+                "personal": "now.outcome.decided_by <=> 'person'",
+                "last": "if(now.same, now, last)",
+                "by_model": "if(now.same AND now.outcome.decided_by <=> 'model', now, by_model)",
+                "suggested": "if(now.same AND now.outcome.model IS NOT NULL, now, suggested)",
+                "person": "if(now.same AND now.outcome.decided_by <=> 'person', now, person)",
+            },
+            {
+                # A person's earlier word on this text holds, unless a person has since given another code.
+                "theirs": f"""personal AND person IS NOT NULL AND (now.same OR {past}
+                    OR person.outcome.status = 'auto' AND person.outcome.code <=> now.outcome.code)""",
+                "text": "coalesce(last.text, text)",
+                "rule": "rule" if self.has_rules else "last.outcome.rule",
+                "rule_code": "rule_code" if self.has_rules else _RULE_CODE.format("last.outcome."),
+            },
+            {"hold": f"personal AND NOT theirs AND (NOT {past} OR last IS NULL)"},
+            {"rule": "if(theirs OR hold, NULL, rule)", "rule_code": "if(theirs OR hold, NULL, rule_code)"},
+            {
+                "basis": f"""CASE WHEN theirs THEN person.outcome WHEN hold OR {self.rescore} THEN NULL
+                    WHEN rule IS NULL THEN by_model.outcome ELSE suggested.outcome END""",
+                "same_rule": "rule <=> now.outcome.rule AND rule_code <=> "
+                + _RULE_CODE.format("now.outcome."),
+            },
+            {"standing": f"NOT {past} OR now.same AND same_rule"},
+            {
+                "before": "now.outcome.code",
+                "seen": f"""CASE WHEN {repeated} AND NOT standing THEN identities
+                    WHEN now.same THEN array(now.identity) ELSE array() END""",
+                "cause": """CASE WHEN NOT now.same THEN if(basis IS NULL, 'text_changed', 'text_restored')
+                    WHEN same_rule THEN 'rescore' WHEN rule IS NULL THEN 'rule_removed' ELSE 'rule' END""",
+            },
+        ]
+        cases = self._recalled(known)
+        for step in steps:
+            cases = cases.withColumns({name: F.expr(value) for name, value in step.items()})
+        return cases
+
+
+def _held(rows: DataFrame) -> DataFrame:
+    """Where the text under a person's code has changed, the code stays; the model only suggests others."""
+    guesses = "concat(array(named_struct('label', code, 'probability', confidence)), alternatives)"
+    kept = {
+        "code": "previous_code",
+        "status": "'review'",
+        "decided_by": "'person'",
+        "confidence": f"coalesce(get(filter({guesses}, g -> g.label = previous_code), 0).probability, 0)",
+        "alternatives": f"slice(filter({guesses}, g -> NOT g.label <=> previous_code), 1, 2)",
+        **dict.fromkeys(("parent", "model", "model_version"), "NULL"),
+    }
+    return rows.withColumns({name: F.expr(f"if(hold, {value}, {name})") for name, value in kept.items()})
+
+
+def _select(frame: DataFrame, columns: Mapping[str, Column]) -> DataFrame:
+    return frame.select(*(column.alias(name) for name, column in columns.items()))
