@@ -17,7 +17,7 @@ HOSTILE = "R&D 5% <img src=x onerror=alert(1)> {{ 7*7 }} '\"`"
 CODED = catalogue(1500).replace({"code": {"03.20": HOSTILE}})
 MISLABELLED = {
     "id": "x",
-    "title": "<script>alert(1)</script> ground coffee espresso beans 1kg",
+    "title": "<b>ground coffee</b> espresso beans",
     "code": "01.10",
 }
 NEW = catalogue(400, seed=1).replace({"code": {"03.20": HOSTILE}})
@@ -143,6 +143,22 @@ def test_the_parent_is_offered_where_only_the_leaf_is_unsure(home):
         ("review", "group 02"),
         ("auto", None),
         ("review", None),
+    ]
+
+
+def test_retraining_takes_peoples_decisions_and_not_the_models_guesses(home, trained):
+    titles = [f"{name} {size}g" for name in ("tofu", "quinoa") for size in range(100, 130)]
+    month = pd.DataFrame({"id": range(61), "title": [*titles, CODED.title[0].upper()]})
+    common = {"ledger": home / "ledger", "home": home}
+    sortyard.score(model="products", input=month, id="id", output=home / "month", **common)
+    sortyard.review_import(input=pd.DataFrame({"id": [*range(30), 60], "label": "02.20"}), **common)
+    summary = sortyard.train(config=CONF / "train.yaml", input=home / "coded", **common)
+    assert (summary["human_decisions"], summary["comparison"]["rows"]) == (31, 30)
+    assert summary["comparison"]["verdict"] == "better"
+    learned = pd.read_parquet(home / "artifacts" / summary["run_id"] / "artifacts/examples")
+    assert not learned.text.str.contains("quinoa").any()
+    assert list(learned.label[learned.text.str.upper() == month.title[60]]) == [
+        learned.label[learned.text == titles[0]].item()
     ]
 
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import special
 from sklearn import metrics
 
-from sortyard.learners import calibration
+from sortyard.learners import calibrating
 from sortyard.learners.candidates import Candidates
 from sortyard.learners.ranking import rank
 from sortyard.metrics.classes import accuracy, confusion, macro_f1
@@ -14,17 +14,30 @@ def test_the_promise_holds_on_new_rows_nineteen_times_in_twenty():
     random, kept = np.random.default_rng(0), []
     for _ in range(200):
         confidence = random.uniform(0.5, 1, 3000)
-        found = calibration.threshold(confidence, random.random(3000) < confidence, np.ones(3000), 0.95)
+        found = calibrating.threshold(confidence, random.random(3000) < confidence, np.ones(3000), 0.95)
         kept.append(found is None or (1 + found) / 2 >= 0.95)
     assert 0.9 <= np.mean(kept) < 1
 
 
 def test_too_few_texts_prove_nothing_and_doubt_is_never_auto():
     def threshold(rows, confidence):
-        return calibration.threshold(np.full(rows, confidence), np.ones(rows, bool), np.ones(rows), 0.95)
+        return calibrating.threshold(np.full(rows, confidence), np.ones(rows, bool), np.ones(rows), 0.95)
 
-    needed = calibration.texts_needed(0.95)
+    needed = calibrating.texts_needed(0.95)
     assert (threshold(needed - 1, 0.99), threshold(needed, 0.99), threshold(5000, 0.69)) == (None, 0.99, None)
+
+
+def calibrated(found, truth, classes):
+    sample = pd.DataFrame({"label": truth, "share": 1.0, "fold": np.arange(len(truth)) % 5})
+    return calibrating.calibrate(found, sample, [1] * classes, reweighted=False)[1][0]
+
+
+def test_a_class_that_is_often_wrong_gets_less_confidence_for_the_same_scores():
+    random, rows = np.random.default_rng(0), 5000
+    guess = random.integers(0, 10, rows)
+    truth = np.where((guess == 0) & (random.random(rows) < 0.5), 1, guess)
+    confidence = calibrated(rank(Candidates.blank(rows), np.eye(10)[guess] + 0.01), truth, 10)
+    assert confidence[guess == 0].max() < 0.6 < 0.98 < confidence[guess > 0].min()
 
 
 @pytest.mark.parametrize("classes", [2, 3, 12])
@@ -33,8 +46,7 @@ def test_overconfident_scores_are_calibrated(classes):
     scores = random.normal(size=(rows, classes)) * 2
     truth = (scores + random.gumbel(size=scores.shape)).argmax(axis=1)
     found = rank(Candidates.blank(rows), special.softmax(2 * scores, axis=1))
-    terms = calibration.calibrate(found, truth, np.ones(rows), np.zeros(classes), reweighted=False)
-    confidence = calibration.probabilities(terms, found, np.zeros(classes))[0]
+    confidence = calibrated(found, truth, classes)
     gaps = pd.Series(confidence - (found.labels[0] == truth)).groupby(confidence // 0.1).sum()
     assert gaps.abs().sum() / rows < 0.025
 

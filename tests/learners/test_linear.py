@@ -40,7 +40,7 @@ def feature_matrix(corpus):
 
 
 def weight_matrix(arrays, classes=CLASSES):
-    parts = arrays["values"], arrays["classes"], arrays["ends"]
+    parts = arrays["values"].astype(float), arrays["classes"], arrays["ends"]
     return sparse.csr_array(parts, (len(arrays["keys"]), classes)).toarray()
 
 
@@ -59,8 +59,7 @@ def test_the_solver_finds_liblinears_weights(problem, arrays):
 
 def test_a_score_does_not_depend_on_the_batch_or_the_word_cache(arrays):
     texts = pa.array(catalogue(300, seed=5).title)
-    whole, cramped = Scorer(arrays, CLASSES)(texts), Scorer(arrays, CLASSES)
-    cramped.words, cramped.lines = cramped.words[:2], cramped.lines[:2]
+    whole, cramped = Scorer(arrays, CLASSES)(texts), Scorer(arrays, CLASSES, cache_bytes=256)
     single = [cramped(texts[at : at + 1]).scores[:, 0] for at in range(len(texts))]
     np.testing.assert_allclose(whole.scores.T, single, atol=1e-6)
 

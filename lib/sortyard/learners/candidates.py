@@ -1,16 +1,22 @@
-"""What every classifier hands on: a text's three best classes, their raw scores, and its familiarity."""
+"""What every classifier hands on: a text's three best classes, their scores, and its familiarity.
+
+The scores are the learner's own until it is calibrated, and from then on probabilities times `DIGITS`.
+"""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from pyspark.sql.types import FloatType, ShortType, StructField, StructType
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 LONGEST_TEXT = 100_000  # bytes of UTF-8
 EMPTY, TOO_LONG = -1, -2  # in place of the best class
 NO_SCORE = -1e4  # of the third class, where there are two
+DIGITS = 10_000  # probabilities are cut to four decimals, which Parquet stores far faster
 
 LABELS = [f"_sortyard_class{rank}" for rank in (1, 2, 3)]
 SCORES = [f"_sortyard_score{rank}" for rank in (1, 2, 3)]
@@ -33,7 +39,7 @@ class Candidates(NamedTuple):
         return cls(np.zeros((3, rows), np.int16), np.zeros((3, rows), np.float32), np.zeros(rows, np.float32))
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Candidates":
+    def of(cls, frame: "pd.DataFrame") -> "Candidates":
         return cls(frame[LABELS].to_numpy().T, frame[SCORES].to_numpy().T, frame[FAMILIARITY].to_numpy())
 
     @classmethod

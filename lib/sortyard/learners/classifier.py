@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pyspark.ml import Estimator, PipelineModel, Transformer
+from pyspark.ml import Estimator, PipelineModel
 from pyspark.sql import DataFrame
 
 from sortyard.coding.taxonomy import Taxonomy
-from sortyard.learners import calibration
+from sortyard.learners import calibrating
 from sortyard.learners.candidates import Candidates
-from sortyard.learners.decision import DIGITS, Decision
+from sortyard.learners.decision import Decision
 from sortyard.learners.examples import Examples
 from sortyard.runtime.stages import Stage
 
@@ -20,9 +20,12 @@ SUSPECT_CONFIDENCE = 0.8
 
 
 class Learned(NamedTuple):
-    """Stages that add the candidates' columns, and out-of-fold candidates for `Examples.sample`."""
+    """Stages that add the candidates' columns, and out-of-fold candidates for `Examples.sample`.
 
-    stages: list[Transformer]
+    The last stage is a `LinearModel`, which is then given the calibration.
+    """
+
+    stages: list[Any]
     held_out: Candidates
     chosen: dict[str, Any]
 
@@ -68,30 +71,28 @@ class Classifier(Stage, Estimator):
     def train(self, examples: Examples, taxonomy: Taxonomy) -> Training:
         """Fit, then set the thresholds on predictions for texts that the fit did not see."""
         stages, found, chosen = self._learn(examples)
-        sample, priors = examples.sample, calibration.log_priors(examples.sizes)
+        sample = examples.sample
         truth, shares = sample.label.to_numpy(), sample.share.to_numpy()
-        terms = calibration.calibrate(found, truth, shares, priors, reweighted=self.metric == "macro_f1")
-        chances = np.floor(calibration.probabilities(terms, found, priors) * DIGITS) / DIGITS
-        least_familiarity = calibration.least_familiarity(found.familiarity)
+        calibration, chances = calibrating.calibrate(found, sample, examples.sizes, self.metric == "macro_f1")
+        stages[-1].arrays |= calibration._asdict()
+        least_familiarity = calibrating.least_familiarity(found.familiarity)
         familiar, right = found.familiarity >= least_familiarity, found.labels[0] == truth
-        threshold = calibration.threshold(chances[0] * familiar, right, shares, self.precision)
+        threshold = calibrating.threshold(chances[0] * familiar, right, shares, self.precision)
         auto = familiar & (chances[0] >= (threshold or np.inf))
         parents = np.array([taxonomy.parents.get(name, "") for name in examples.classes])
         siblings = (parents[found.labels] == parents[found.labels[0]]) & (parents[found.labels] != "")
-        together = calibration.family_chance(list(chances), list(siblings)) * (familiar & ~auto)
+        together = (chances * siblings).sum(axis=0) * (familiar & ~auto)
         same_parent = parents[truth] == parents[found.labels[0]]
         decision = Decision(
             label=examples.label,
             label_type=examples.label_type,
             classes=examples.classes,
-            sizes=examples.sizes,
-            terms=terms,
             precision=self.precision,
             threshold=threshold,
             least_familiarity=least_familiarity,
             titles=taxonomy.titles,
             parents=taxonomy.parents,
-            parent_threshold=calibration.threshold(together, same_parent, shares, self.precision),
+            parent_threshold=calibrating.threshold(together, same_parent, shares, self.precision),
         )
         names = np.array(examples.classes, object)
         held_out = pd.DataFrame(

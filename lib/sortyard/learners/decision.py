@@ -9,12 +9,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sortyard.coding.taxonomy import Taxonomy
-from sortyard.learners.calibration import family_chance, log_priors, logits
-from sortyard.learners.candidates import EMPTY, FAMILIARITY, LABELS, SCHEMA, SCORES, TOO_LONG
+from sortyard.learners.candidates import DIGITS, EMPTY, FAMILIARITY, LABELS, SCHEMA, SCORES, TOO_LONG
 from sortyard.runtime.columns import with_results
 from sortyard.runtime.stages import Stage
-
-DIGITS = 10_000  # probabilities are cut to four decimals, which Parquet stores far faster
 
 
 class Decision(Stage, Model):
@@ -29,8 +26,6 @@ class Decision(Stage, Model):
     label: str = ""
     label_type: str = "string"
     classes: list[str] = field(default_factory=list)
-    sizes: list[float] = field(default_factory=list)
-    terms: list[float] = field(default_factory=list)
     precision: float = 0.95
     threshold: float | None = None
     least_familiarity: float = 0.0
@@ -64,7 +59,7 @@ class Decision(Stage, Model):
         """The results, as expressions over the candidates' columns."""
         ranked = [F.col(name) for name in LABELS]
         names = _constant(self.classes, "string").cast(f"array<{self.label_type}>")
-        chances = self._probabilities(ranked)
+        chances = [F.col(name) / DIGITS for name in SCORES]
         scored = ranked[0] >= 0
         sure = F.lit(False) if self.threshold is None else (chances[0] >= self.threshold) & self.familiar()
         alternatives = [
@@ -85,19 +80,10 @@ class Decision(Stage, Model):
         titles = _constant([self.titles.get(name) or None for name in self.classes], "string")
         by_class = _constant([self.parents.get(name) for name in self.classes], "string")
         parents = [F.get(by_class, at) for at in ranked]
-        siblings = [F.coalesce(parent == parents[0], F.lit(False)).cast("int") for parent in parents]
-        together = family_chance(chances, siblings)
+        second, third = (F.when(parents[at] == parents[0], chances[at]).otherwise(0) for at in (1, 2))
+        together = chances[0] + second + third
         offered = ~sure & self.familiar() & (together >= (self.parent_threshold or 2))
         return {"prediction_title": F.get(titles, ranked[0]), "parent": F.when(offered, parents[0])}
-
-    def _probabilities(self, ranked: list[Column]) -> list[Column]:
-        by_class = _constant(log_priors(self.sizes).tolist(), "double")
-        priors = [F.get(by_class, F.greatest(at, F.lit(0))) if self.terms[2] else 0.0 for at in ranked]
-        scores = [F.col(name).cast("double") for name in SCORES]
-        first, *others = logits(self.terms, scores, F.col(FAMILIARITY).cast("double"), priors)
-        odds = [F.lit(1.0), *(F.exp(F.least(other - first, F.lit(50.0))) for other in others)]
-        total = odds[0] + odds[1] + odds[2] + odds[3]
-        return [(each / total * DIGITS).cast("int") / DIGITS for each in odds[:3]]
 
 
 def _constant(values: list[Any], kind: str) -> Column:

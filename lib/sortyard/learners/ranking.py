@@ -5,9 +5,9 @@ import pyarrow as pa
 from pyspark.ml.functions import vector_to_array
 from pyspark.sql import DataFrame
 
-from sortyard.learners.candidates import NO_SCORE, SCHEMA, Candidates
+from sortyard.learners.candidates import NO_SCORE, Candidates
+from sortyard.learners.linear.kernel import Scorer
 from sortyard.learners.linear.model import LinearModel
-from sortyard.runtime.batches import BatchFunction, append_columns
 from sortyard.runtime.columns import col
 from sortyard.text.inputs import TEXT
 
@@ -26,18 +26,12 @@ class Ranking(LinearModel):
         narrow = frame.select(
             *kept, TEXT, vector_to_array(col(PROBABILITIES), "float32").alias(PROBABILITIES)
         )
-        scorer = self.scorer(frame)
+        return self._append(narrow, _ranked).drop(TEXT, PROBABILITIES)
 
-        def start() -> BatchFunction:
-            score = scorer()
 
-            def compute(batch: pa.RecordBatch) -> list[pa.Array]:
-                *_, texts, chances = batch.columns
-                return rank(score(texts), chances.flatten().to_numpy().reshape(len(texts), -1)).to_arrow()
-
-            return compute
-
-        return append_columns(narrow, SCHEMA, start).drop(TEXT, PROBABILITIES)
+def _ranked(score: Scorer, batch: pa.RecordBatch) -> Candidates:
+    *_, texts, chances = batch.columns
+    return rank(score(texts), chances.flatten().to_numpy().reshape(len(texts), -1))
 
 
 def rank(found: Candidates, probabilities: np.ndarray) -> Candidates:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sortyard.errors import listing
-from sortyard.learners.calibration import LEAST_CONFIDENCE, texts_needed
+from sortyard.learners.calibrating import LEAST_CONFIDENCE, texts_needed
 from sortyard.learners.classifier import Training
 
 

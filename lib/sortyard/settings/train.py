@@ -21,4 +21,5 @@ class TrainSettings(Reading):
     precision: float = Field(0.95, gt=0, lt=1, description="the share of `auto` rows that must be right")
     taxonomy: Source | None = Field(None, description="a table of `code`, `title` and `parent`")
     ledger: Uri | None = Field(None, description="also learn from the decisions of people in this ledger")
+    edition: int | None = Field(None, ge=1, description="which of the ledger's editions the labels are in")
     promote: bool = Field(False, description="put the new version in use at once")

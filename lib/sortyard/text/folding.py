@@ -155,17 +155,14 @@ def split_words(
                 pending = (entry - SEVERAL) >> 8
                 last = pending + (entry & 0xFF)
                 continue
+        # No branch follows: where words end cannot be predicted. A space writes past what is counted.
         kind = entry >> 24
-        if kind != SPACE:
-            if kind != previous or kind >= IDEOGRAPH:
-                starts[np.uint64(words)] = length
-                words += 1
-                running = FNV_START
-            characters[np.uint64(length)] = entry
-            length += 1
-            running = (running ^ np.uint64(entry)) * FNV_PRIME
-            hashes[np.uint64(words - 1)] = running
-        previous = kind
+        inside = np.int64(kind != SPACE)
+        begins = inside & (np.int64(kind != previous) | np.int64(kind >= IDEOGRAPH))
+        starts[np.uint64(words)], characters[np.uint64(length)] = length, entry
+        words, length, previous = words + begins, length + inside, kind
+        running = ((FNV_START if begins else running) ^ np.uint64(entry)) * FNV_PRIME
+        hashes[np.uint64(words - inside)] = running
     starts[words] = length
     return words
 

@@ -65,24 +65,22 @@ def _half_octave(number: int) -> int:
 
 @njit(cache=True, nogil=True, forceinline=True)
 def text_features(
-    characters: np.ndarray,
-    starts: np.ndarray,
-    hashes: np.ndarray,
-    words: int,
-    scale: float,
-    keys: np.ndarray,
-    values: np.ndarray,
+    characters: np.ndarray, starts: np.ndarray, hashes: np.ndarray, words: int, keys: np.ndarray
 ) -> int:
-    """Write the features that belong to no single word; `scale` is one over the norm."""
-    for at in range(words - 1):
-        keys[at], values[at] = mix(hashes[at], hashes[at + 1]), PAIR * scale
+    """Write the keys of the features that belong to no single word; give their number."""
     first, last = 0, words - 1
     while first < last and not is_name(characters[starts[first]]):
         first += 1
     while first < last and not is_name(characters[starts[last]]):
         last -= 1
-    keys[words - 1], values[words - 1] = mix(_FIRST, hashes[first]), FIRST
-    keys[words], values[words] = mix(_LAST, hashes[last]), LAST
-    keys[words + 1], values[words + 1] = mix(_CONSTANT, _CONSTANT), CONSTANT
-    keys[words + 2], values[words + 2] = mix(_LENGTH, np.uint64(_half_octave(words))), LENGTH
+    keys[0], keys[1] = mix(_FIRST, hashes[first]), mix(_LAST, hashes[last])
+    keys[2], keys[3] = mix(_LENGTH, np.uint64(_half_octave(words))), mix(_CONSTANT, _CONSTANT)
+    for at in range(words - 1):
+        keys[4 + at] = mix(hashes[at], hashes[at + 1])
     return words + EXTRA_FEATURES
+
+
+@njit(cache=True, nogil=True, forceinline=True)
+def text_feature_value(index: int, scale: float) -> float:
+    """`scale` is one over the text's norm."""
+    return (FIRST, LAST, LENGTH, CONSTANT)[index] if index < 4 else PAIR * scale

@@ -9,7 +9,7 @@ from pyspark.ml import PipelineModel
 from pyspark.sql import SparkSession
 
 from sortyard.errors import InputError, ModelError
-from sortyard.learners.candidates import SCHEMA, Candidates
+from sortyard.learners.candidates import DIGITS, SCHEMA, Candidates
 from sortyard.runtime.registry import Version, find_version, load_version
 from sortyard.settings.base import Settings
 from sortyard.summary import Summary
@@ -23,7 +23,7 @@ _WORD = re.compile(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+")
 
 
 def run(settings: Any) -> Summary:
-    """A word's effect is how far the predicted label's score falls without it, whatever the learner."""
+    """A word's effect is how far the predicted label's probability falls without it, whatever the learner."""
     version = find_version(settings.home, settings.model)
     if version.kind != "classifier":
         raise ModelError(f"{version} is a {version.kind}.", "`explain` is for classifiers.")
@@ -47,8 +47,8 @@ def run(settings: Any) -> Summary:
         [
             f"{version} gives {result['prediction']}{named} with confidence {result['confidence']:.1%}: "
             f"{result['status']}{'' if result['familiar'] else ', as it is unlike the training texts'}.",
-            "Words, by their effect: "
-            + ", ".join("{word} {effect:+.2f}".format(**each) for each in drivers[:8]),
+            "What each word adds to that confidence: "
+            + ", ".join("{word} {effect:+.1%}".format(**each) for each in drivers[:8]),
         ],
         {"model": version.name, "version": version.number, **result, "words": drivers, "examples": closest},
         "if an example's label is wrong, mend it in the training data and train again.",
@@ -64,12 +64,9 @@ def _without(title: str, word: str) -> str:
 
 
 def _effects(found: Candidates) -> np.ndarray:
-    """The first row is the whole title. Outside the best three, a label scores at most as the third."""
-    labels, scores = found.labels[:, 1:], found.scores[:, 1:]
-    lowest = np.where(labels >= 0, scores, np.inf).min(axis=0, initial=np.inf)
-    remaining = np.where(labels == found.labels[0, 0], scores, lowest).max(axis=0)
-    nothing_left = found.scores[:, 0][found.labels[:, 0] >= 0].min()
-    return (found.scores[0, 0] - np.where(labels[0] >= 0, remaining, nothing_left)).round(3)
+    """The first row is the whole title. Outside the best three, a label counts as impossible."""
+    chances = (found.scores * (found.labels == found.labels[0, 0]) * (found.labels[0] >= 0)).sum(axis=0)
+    return (chances[0] - chances[1:]).astype(float) / DIGITS
 
 
 def _closest(settings: Settings, version: Version, title: str, classes: list[str]) -> list[dict[str, Any]]:

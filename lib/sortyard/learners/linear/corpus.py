@@ -12,6 +12,7 @@ from sortyard.text.subwords import (
     EXTRA_FEATURES,
     LONGEST_WORD,
     importance,
+    text_feature_value,
     text_features,
     word_feature_value,
     word_features,
@@ -95,15 +96,15 @@ def _split_all(offsets: np.ndarray, data: np.ndarray, table: np.ndarray) -> tupl
         words = split_words(data, offsets[row], offsets[row + 1], table, characters, starts, hashes)
         word_ends[row + 1] = word_ends[row] + words
         length += starts[words]
-    all_characters = np.empty(length, np.uint32)
-    all_starts, all_hashes = np.zeros(word_ends[-1] + 1, np.int64), np.empty(word_ends[-1], np.uint64)
+    all_characters = np.empty(length + 1, np.uint32)
+    all_starts, all_hashes = np.zeros(word_ends[-1] + 1, np.int64), np.empty(word_ends[-1] + 1, np.uint64)
     for row in range(len(offsets) - 1):
         first = word_ends[row]
         base = all_starts[first]
         start, end = offsets[row], offsets[row + 1]
         words = split_words(data, start, end, table, all_characters[base:], starts, all_hashes[first:])
         all_starts[first : first + words + 1] = base + starts[: words + 1]
-    return all_characters, all_starts, all_hashes, word_ends
+    return all_characters, all_starts, all_hashes[:-1], word_ends
 
 
 @njit(cache=True, nogil=True)
@@ -135,5 +136,6 @@ def _own_features(
     for row, scale in enumerate(scales):
         first, at = word_ends[row], word_ends[row] + EXTRA_FEATURES * row
         words = word_ends[row + 1] - first
-        text_features(characters, starts[first:], hashes[first:], words, scale, keys[at:], values[at:])
+        for index in range(text_features(characters, starts[first:], hashes[first:], words, keys[at:])):
+            values[at + index] = text_feature_value(index, scale)
     return keys, values

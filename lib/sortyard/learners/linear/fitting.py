@@ -31,7 +31,7 @@ def model_arrays(vocabulary: Vocabulary, blocks: Sequence[sparse.csr_array]) -> 
         **vocabulary._asdict(),
         "ends": weights.indptr.astype(np.uint32),
         "classes": weights.indices.astype(np.uint16),
-        "values": weights.data.astype(np.float32),
+        "values": weights.data.astype(np.float16),
     }
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import field
 
+import pyarrow as pa
 from pyspark.ml import Model
 from pyspark.sql import DataFrame
 
-from sortyard.learners.candidates import SCHEMA
+from sortyard.learners.calibration import Calibration
+from sortyard.learners.candidates import SCHEMA, Candidates
 from sortyard.learners.linear.kernel import Scorer
 from sortyard.runtime.batches import BatchFunction, append_columns
 from sortyard.runtime.columns import find_columns
@@ -15,7 +17,7 @@ from sortyard.text.inputs import TEXT, joined
 
 
 class LinearModel(Stage, Model):
-    """Adds the candidates' columns."""
+    """Adds the candidates' columns. `arrays` holds the weights and, once it is fitted, the calibration."""
 
     inputs: list[str] = field(default_factory=list)
     classes: int = 1
@@ -28,17 +30,19 @@ class LinearModel(Stage, Model):
         return self._score(frame, first)
 
     def _score(self, frame: DataFrame, column: str) -> DataFrame:
-        scorer, place = self.scorer(frame), frame.columns.index(column)
+        place = frame.columns.index(column)
+        return self._append(frame, lambda score, batch: score(batch.column(place)))
 
-        def start() -> BatchFunction:
-            score = scorer()
-            return lambda batch: score(batch.column(place)).to_arrow()
-
-        return append_columns(frame, SCHEMA, start)
-
-    def scorer(self, frame: DataFrame) -> Callable[[], Scorer]:
-        """Make scorers on the workers, each of which gets the weights once."""
+    def _append(self, frame: DataFrame, find: Callable[[Scorer, pa.RecordBatch], Candidates]) -> DataFrame:
+        """Each worker gets the weights once."""
         if "_shared" not in vars(self):
             self._shared = frame.sparkSession.sparkContext.broadcast(self.arrays)
         shared, classes = self._shared, self.classes
-        return lambda: Scorer(shared.value, classes)
+
+        def start() -> BatchFunction:
+            score, calibrate = Scorer(shared.value, classes), Calibration.among(shared.value)
+            return lambda batch: (
+                calibrate(find(score, batch)) if calibrate else find(score, batch)
+            ).to_arrow()
+
+        return append_columns(frame, SCHEMA, start)
