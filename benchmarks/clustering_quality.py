@@ -22,6 +22,7 @@ import sortyard
 from sortyard.clustering.choosing import choose_k
 from sortyard.clustering.documents import documents, draw
 from sortyard.clustering.estimators import SmoothedKMeans
+from sortyard.clustering.smoothing import modularity
 from sortyard.settings.representation import RepresentationSettings
 from sortyard.text.inputs import TEXT
 from sortyard.text.representations import represent
@@ -86,7 +87,7 @@ def choice(options: argparse.Namespace) -> Rows:
                 "data": name,
                 "k": k,
                 "chosen": k == chosen,
-                "modularity": sample.neighbourhood.modularity(labels),
+                "modularity": modularity(sample.neighbourhood.graph, labels),
                 "silhouette": float(
                     silhouette_score(sample.points, labels, sample_size=3000, random_state=0)
                 ),

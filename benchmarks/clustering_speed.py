@@ -1,12 +1,12 @@
 """k-means and bisecting k-means against MLlib's: same vectors, k and cores.
 
     python benchmarks/clustering_speed.py
-    python benchmarks/clustering_speed.py --rows 2000000 --alone --methods kmeans smoothed
+    python benchmarks/clustering_speed.py --rows 2000000 --command --methods smoothed
 
 The vectors are made up to resemble a sentence encoder's: unit length, around 400 overlapping subjects of
 unequal size. Each side fits a cached table in its own column type, after a small warm-up fit, with its
 default settings. The cost is the mean squared distance to the mean of the cluster that the model assigns.
-With --alone, Sortyard's methods fit and place from Parquet, uncached, and MLlib is left out.
+With --command, the vectors are put in the cache under made-up texts, and the whole of `cluster` is timed.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import resource
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,12 @@ from pyspark.ml.stat import Summarizer
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+import sortyard
 from sortyard.clustering.geometry import unit
 from sortyard.clustering.methods import METHODS
 from sortyard.runtime.session import CORES, session
+from sortyard.text.encoders.stage import Encoder
+from sortyard.text.representations import DEFAULT_ENCODERS
 
 PEERS: dict[str, Any] = {"kmeans": clustering.KMeans, "bisecting": clustering.BisectingKMeans}
 DIMENSIONS, SUBJECTS, ROWS_IN_FILE = 384, 400, 50_000
@@ -43,7 +47,7 @@ def made_up(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         points = subjects[random.choice(SUBJECTS, len(batch), p=weights / weights.sum())]
         points = unit(points + 1.5 * random.normal(size=points.shape) * spectrum).astype(np.float32)
         starts = np.arange(len(batch) + 1, dtype=np.int32) * DIMENSIONS
-        yield pa.record_batch({"features": pa.ListArray.from_arrays(starts, points.ravel())})
+        yield pa.record_batch({"id": batch[0], "features": pa.ListArray.from_arrays(starts, points.ravel())})
 
 
 def cost(placed: DataFrame) -> float:
@@ -74,17 +78,26 @@ def side_by_side(name: str, k: int, table: DataFrame) -> dict[str, float]:
     return times | {"cost": ours, "mllib_cost": theirs, "cost_ratio": ours / theirs}
 
 
-def alone(name: str, k: int, table: DataFrame) -> dict[str, Any]:
+def fill_cache(numbers: DataFrame, table: DataFrame, home: str) -> None:
+    """Write the documents, and their vectors as if the default encoder had made them."""
+    text = F.concat(F.lit("Document number "), "id")
+    numbers.select("id", text.alias("text")).write.parquet(f"{home}/documents")
+    space = Encoder.named(DEFAULT_ENCODERS["sentence"][0]).space
+    vectors = table.select(F.sha2(text, 256).alias("text_hash"), F.col("features").alias("embedding"))
+    vectors.write.format("delta").save(f"{home}/vectors/{space}")
+
+
+def whole_command(name: str, k: int, home: str) -> dict[str, Any]:
     started = time.perf_counter()
-    model = METHODS[name](k=k).fit(table)
-    fitted = time.perf_counter()
-    sizes = model.transform(table).groupBy("prediction").count().collect()
+    places = {"input": f"{home}/documents", "output": f"{home}/{name}", "home": home}
+    summary = sortyard.cluster(text="text", id="id", model=name, algorithm=name, k=k, language="en", **places)
     return {
-        "fit_seconds": fitted - started,
-        "place_seconds": time.perf_counter() - fitted,
-        "placed": sum(size for cluster, size in sizes if cluster is not None),
-        "clusters": len(sizes),
-        "driver_heap": table.sparkSession.conf.get("spark.driver.memory"),
+        "seconds": time.perf_counter() - started,
+        "placed": summary["rows"] - summary["empty"],
+        "clusters": summary["k"],
+        "embedded": summary["embedded"],
+        "report_kb": Path(summary["report"]).stat().st_size // 1024,
+        "driver_heap": session(home).conf.get("spark.driver.memory"),
         "driver_python_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
     }
 
@@ -94,16 +107,22 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=200_000)
     parser.add_argument("--k", type=int, default=100)
     parser.add_argument("--methods", nargs="+", default=list(PEERS), choices=list(METHODS))
-    parser.add_argument("--alone", action="store_true")
+    parser.add_argument("--command", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         spark = session(home)
         numbers = spark.range(0, options.rows, 1, max(CORES, options.rows // ROWS_IN_FILE))
-        writer = numbers.mapInArrow(made_up, "features array<float>").write
-        writer.option("parquet.enable.dictionary", False).parquet(f"{home}/vectors")
+        table = numbers.mapInArrow(made_up, "id long, features array<float>")
+        if options.command:
+            fill_cache(numbers, table, home)
+        else:
+            table.drop("id").write.option("parquet.enable.dictionary", False).parquet(f"{home}/vectors")
         for name in options.methods:
-            measure = alone if options.alone else side_by_side
-            figures = measure(name, options.k, spark.read.parquet(f"{home}/vectors"))
+            figures = (
+                whole_command(name, options.k, home)
+                if options.command
+                else side_by_side(name, options.k, spark.read.parquet(f"{home}/vectors"))
+            )
             print(json.dumps({"method": name, "rows": options.rows, "cores": CORES, **figures}), flush=True)
 
 

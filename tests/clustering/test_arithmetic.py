@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
-from sklearn.metrics import adjusted_rand_score, homogeneity_score
+from sklearn.metrics import adjusted_rand_score
 
-from blobs import Run, blobs, sample_of
+from blobs import CENTRES, around, blobs, sample_of
 from sortyard.clustering.choosing import choose_k
 from sortyard.clustering.geometry import nearest, unit
 from sortyard.clustering.neighbours import largest_in_rows
@@ -59,15 +59,16 @@ def test_bisecting_stops_at_clusters_that_cannot_be_split():
     assert adjusted_rand_score(labels, np.repeat(range(3), 7)) == 1
 
 
-@pytest.mark.parametrize("subjects", [5, 7, 12])
+@pytest.mark.parametrize("subjects", [2, 3, 7, 12])
 def test_the_chosen_k_is_the_number_of_clear_subjects(subjects):
     assert choose_k(sample_of(blobs(range(subjects), each=40)), seed=0)[0] == subjects
 
 
-@pytest.mark.parametrize("subjects", [2, 3])
-def test_a_few_broad_subjects_may_be_divided_but_are_never_mixed(subjects):
-    points = blobs(range(subjects), each=40)
-    assert homogeneity_score(np.repeat(range(subjects), 40), Run(points).ids(points)) == pytest.approx(1)
+def test_clear_groups_are_divided_where_they_have_subjects_of_their_own():
+    fields = [unit(CENTRES[field] + 0.7 * CENTRES[2 + 4 * field : 6 + 4 * field]) for field in (0, 1)]
+    assert (
+        choose_k(sample_of(np.vstack([around(centre, 60) for centre in np.vstack(fields)])), seed=0)[0] == 8
+    )
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 5])

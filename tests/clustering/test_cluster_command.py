@@ -9,6 +9,8 @@ from sklearn.metrics import adjusted_rand_score
 import sortyard
 from sortyard.cli.main import main
 from sortyard.clustering.made_up import abstracts
+from sortyard.settings.base import Settings
+from sortyard.workflows import demo_topics
 from tiny_encoders import save_encoder
 
 HOSTILE = "<img src=x onerror=alert(1)> & {{ 7*7 }}"
@@ -110,7 +112,7 @@ def test_an_id_is_not_reused_after_going_back_and_mllib_keeps_the_others(folder,
     sortyard.promote(model="theses/1", home=folder)
     table = pd.concat([FIRST, abstracts(["prices"], 30, 2026), BLANKS])
     out = folder / "again.parquet"
-    options = common | {"output": out, "algorithm": "mllib-bisecting", "k": 4}
+    options = common | {"output": out, "algorithm": "mllib-kmeans", "k": 4}
     summary = sortyard.cluster(input=save(table, folder / "4.parquet"), **options)
     sortyard.promote(model="theses/2", home=folder)
     assert summary["changes"] == [{"event": "birth", "cluster": 5, "other": None}]
@@ -162,3 +164,11 @@ def test_compare_ranks_by_subjects_and_shows_the_best(spark, folder, capsys, ope
     page = open_report(summary["report"])
     assert page.locator(".leaderboard").count() == 2
     assert page.locator("#dendrogram circle").count() == page.locator("#heat-map g").count() == 4
+
+
+def test_the_demo_names_a_topic_and_finds_a_new_one(home):
+    summary = demo_topics.run(Settings(home=home), home / "demo")
+    assert (summary["k"], summary["kept"]) == (6, 1)
+    assert summary["changes"] == [{"event": "birth", "cluster": 6, "other": None}]
+    (named,) = (topic for topic in summary["topics"] if topic["name"] == "Rice growing")
+    assert all("rice" in key for key in named["typical_ids"])

@@ -19,7 +19,7 @@ def first(algorithm):
 
 
 def test_a_first_run_numbers_its_topics_from_one_by_size():
-    run = Run(np.vstack([blobs([0], 40), blobs([1], 80), blobs([2], 60)]), k=3)
+    run = Run(np.vstack([blobs([0], 40), blobs([1], 80), blobs([2], 60)]))
     assert [run.id_of(blobs([subject], 10)) for subject in range(3)] == [3, 1, 2]
 
 

@@ -5,7 +5,7 @@ from scipy.sparse.csgraph import connected_components
 
 from sortyard.clustering.geometry import centres_of, compact, nearest
 from sortyard.clustering.partitions import bisect, kmeans
-from sortyard.clustering.smoothing import Neighbourhood
+from sortyard.clustering.smoothing import Neighbourhood, ties
 from sortyard.clustering.ward import cut, ward_tree
 
 _MOSTLY_NEW = 0.75
@@ -13,6 +13,7 @@ _STRANGE = 0.75
 _STRANGE_IF_ALL_NEW = 0.95
 _REVIEW_AT = 0.25
 _SPLIT_UNDER = 0.5
+_APART = 0.9
 _MERGE_OVER = 0.25
 
 
@@ -79,7 +80,10 @@ def _changed(labels: np.ndarray, new: np.ndarray) -> np.ndarray:
 
 
 def _split(graph: Neighbourhood, labels: np.ndarray, new: np.ndarray, seed: int) -> np.ndarray:
-    """Halve each much-changed topic whose halves are tied by under half of what chance would give."""
+    """Halve each much-changed topic whose halves are tied by under half of what chance would give.
+
+    Smoothing finds halves even in noise, so they must also be apart among the vectors' plain neighbours.
+    """
     fewest = _fewest(len(labels))
     for label in np.flatnonzero(_changed(labels, new) & (np.bincount(labels) >= 2 * fewest)):
         rows, other = np.flatnonzero(labels == label), labels.max() + 1
@@ -87,19 +91,20 @@ def _split(graph: Neighbourhood, labels: np.ndarray, new: np.ndarray, seed: int)
         if fewest <= len(half) <= len(rows) - fewest:
             trial = labels.copy()
             trial[half] = other
-            ties = graph.ties(trial)
-            if ties[label, other] < _SPLIT_UNDER * ties[label].sum() * ties[other].sum():
-                labels = trial
+            tied = ties(graph.graph, trial)
+            if tied[label, other] < _SPLIT_UNDER * tied[label].sum() * tied[other].sum():
+                plain = ties(graph.plain_graph, trial)[np.ix_([label, other], [label, other])]
+                labels = trial if plain.trace() >= _APART * plain.sum() else labels
     return labels
 
 
 def _merged(graph: Neighbourhood, labels: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Join two topics, one much changed, while over a quarter of one's ties go to the other."""
     while True:
-        ties, changed = graph.ties(labels), _changed(labels, new)
-        volumes = ties.sum(axis=1)
-        shares = ties / np.maximum(volumes, 1e-12)[:, None]
-        shares *= (changed[:, None] | changed) & (ties > np.outer(volumes, volumes))
+        tied, changed = ties(graph.graph, labels), _changed(labels, new)
+        volumes = tied.sum(axis=1)
+        shares = tied / np.maximum(volumes, 1e-12)[:, None]
+        shares *= (changed[:, None] | changed) & (tied > np.outer(volumes, volumes))
         np.fill_diagonal(shares, 0)
         if shares.max() <= _MERGE_OVER:
             return labels

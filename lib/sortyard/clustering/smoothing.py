@@ -24,7 +24,7 @@ class Neighbourhood:
 
     def __init__(self, points: np.ndarray) -> None:
         self.points = points
-        count = int(np.clip(np.sqrt(len(points)), 2, _NEIGHBOURS))
+        self.count = count = int(np.clip(np.sqrt(len(points)), 2, _NEIGHBOURS))
         mean = points.mean(axis=0)
         axes = _shared_axes(points - mean, count // 2)
         smoothed = landmarks = project(points, mean, axes)
@@ -50,15 +50,24 @@ class Neighbourhood:
         """The mean of a value over each point's neighbours."""
         return normalize(self.graph, "l1") @ values
 
-    def ties(self, labels: np.ndarray) -> np.ndarray:
-        """The share of the graph's weight that runs from each cluster to each cluster."""
-        members = membership(labels)
-        return (members @ self.graph @ members.T).toarray() / max(self.graph.sum(), 1e-12)
+    @cached_property
+    def plain_graph(self) -> sparse.csr_array:
+        """Links between the nearest neighbours of the points as they came, only centred."""
+        centred = unit(self.points - self.space["mean"])
+        links = _links(most_similar(centred, centred, self.count)[0][:, 1:])
+        return links + links.T
 
-    def modularity(self, labels: np.ndarray) -> float:
-        """The share of weight inside clusters, less the share that their sizes give by chance."""
-        ties = self.ties(labels)
-        return float(np.trace(ties) - np.square(ties.sum(axis=1)).sum())
+
+def ties(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """The share of a graph's weight that runs from each cluster to each cluster."""
+    members = membership(labels)
+    return (members @ graph @ members.T).toarray() / max(graph.sum(), 1e-12)
+
+
+def modularity(graph: sparse.csr_array, labels: np.ndarray) -> float:
+    """The share of weight inside clusters, less the share that their sizes give by chance."""
+    shares = ties(graph, labels)
+    return float(np.trace(shares) - np.square(shares.sum(axis=1)).sum())
 
 
 def _shared_axes(centred: np.ndarray, count: int) -> np.ndarray:

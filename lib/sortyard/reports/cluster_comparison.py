@@ -13,7 +13,7 @@ _MEASURES = {
     "coherence": "Coherence",
     "stability": "Stability",
     "silhouette": "Silhouette",
-    "davies_bouldin": "Davies-Bouldin",
+    "davies_bouldin": "DB index",
 }
 
 

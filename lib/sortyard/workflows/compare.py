@@ -66,7 +66,7 @@ def run(settings: CompareSettings) -> Summary:
         [f"Compared {len(board)} clusterings of {len(shared):,} distinct texts.", f"Report: {report}"],
         facts | {"report": str(report), "run_id": record.id},
         f"sortyard cluster {_flags_of(board[0], settings)} --input SRC --id COL --model NAME --output DEST",
-        [f"Ranked by {measure}. Silhouette and Davies-Bouldin compare rows of one representation only."],
+        [f"Ranked by {measure}. Compare silhouette and Davies-Bouldin (DB) within one representation."],
         leaderboard_rows(board),
     )
 
