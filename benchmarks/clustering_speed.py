@@ -11,7 +11,6 @@ With --command, the vectors are put in the cache under made-up texts, and the wh
 
 import argparse
 import json
-import resource
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -26,12 +25,12 @@ from pyspark.ml.stat import Summarizer
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-import sortyard
 from sortyard.clustering.geometry import unit
 from sortyard.clustering.methods import METHODS
 from sortyard.runtime.session import CORES, session
 from sortyard.text.encoders.stage import Encoder
 from sortyard.text.representations import DEFAULT_ENCODERS
+from whole_command import measure
 
 PEERS: dict[str, Any] = {"kmeans": clustering.KMeans, "bisecting": clustering.BisectingKMeans}
 DIMENSIONS, SUBJECTS, ROWS_IN_FILE = 384, 400, 50_000
@@ -87,18 +86,14 @@ def fill_cache(numbers: DataFrame, table: DataFrame, home: str) -> None:
     vectors.write.format("delta").save(f"{home}/vectors/{space}")
 
 
-def whole_command(name: str, k: int, home: str) -> dict[str, Any]:
-    started = time.perf_counter()
+def by_command(name: str, k: int, home: str) -> dict[str, Any]:
     places = {"input": f"{home}/documents", "output": f"{home}/{name}", "home": home}
-    summary = sortyard.cluster(text="text", id="id", model=name, algorithm=name, k=k, language="en", **places)
+    run = measure("cluster", text="text", id="id", model=name, algorithm=name, k=k, language="en", **places)
     return {
-        "seconds": time.perf_counter() - started,
-        "placed": summary["rows"] - summary["empty"],
-        "clusters": summary["k"],
-        "embedded": summary["embedded"],
-        "report_kb": Path(summary["report"]).stat().st_size // 1024,
+        "measured": str(run),
         "driver_heap": session(home).conf.get("spark.driver.memory"),
-        "driver_python_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+        "report_kb": Path(run.summary["report"]).stat().st_size // 1024,
+        **{fact: run.summary[fact] for fact in ("rows", "empty", "k", "embedded")},
     }
 
 
@@ -119,7 +114,7 @@ def main() -> None:
             table.drop("id").write.option("parquet.enable.dictionary", False).parquet(f"{home}/vectors")
         for name in options.methods:
             figures = (
-                whole_command(name, options.k, home)
+                by_command(name, options.k, home)
                 if options.command
                 else side_by_side(name, options.k, spark.read.parquet(f"{home}/vectors"))
             )

@@ -171,4 +171,4 @@ def test_the_demo_names_a_topic_and_finds_a_new_one(home):
     assert (summary["k"], summary["kept"]) == (6, 1)
     assert summary["changes"] == [{"event": "birth", "cluster": 6, "other": None}]
     (named,) = (topic for topic in summary["topics"] if topic["name"] == "Rice growing")
-    assert all("rice" in key for key in named["typical_ids"])
+    assert "paddy fields" in named["keywords"]

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 
 from sortyard.clustering.description import Description, Topic
 from sortyard.clustering.fitting import Found
 from sortyard.clustering.topics import Topics
 from sortyard.reports.cluster_charts import colour, heat_chart, map_chart, time_chart, tree_chart
 from sortyard.reports.page import percent, write_report
+from sortyard.runtime.frames import local_frame
 from sortyard.runtime.registry import Version
 from sortyard.settings.cluster import ClusterSettings
 from sortyard.summary import Summary
@@ -53,8 +54,7 @@ class Outcome:
 
 
 def topics_table(outcome: Outcome) -> DataFrame:
-    rows = pd.DataFrame(_topic_rows(outcome), dtype=object)
-    return SparkSession.active().createDataFrame(rows, _SCHEMA).coalesce(1)
+    return local_frame(_topic_rows(outcome), _SCHEMA).coalesce(1)
 
 
 def write_cluster_report(outcome: Outcome) -> Path:

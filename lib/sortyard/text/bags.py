@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from sklearn.feature_extraction.text import CountVectorizer
 
 from sortyard.errors import InputError
+from sortyard.runtime.frames import held
 from sortyard.runtime.stages import Arrays, Stage
 from sortyard.text.vectors import EMBEDDING, Vectors, unit_rows, vector_column
 
@@ -90,16 +91,13 @@ class Word2Vec(Stage, Estimator):
 
     def _sample(self, dataset: DataFrame) -> list[list[str]]:
         """Distinct texts, chosen and ordered by their hashes, so that partitioning changes nothing."""
-        texts = dataset.select(F.col(self.words).alias("words")).distinct().cache()
-        try:
+        with held(dataset.select(F.col(self.words).alias("words")).distinct()) as texts:
             total = texts.agg(F.sum(F.size("words"))).collect()[0][0] or 1
             draw = F.pmod(F.xxhash64("words", F.lit(self.seed)), F.lit(2**40)) / 2**40
             return [
                 row.words
                 for row in texts.where(draw < _WORD2VEC_WORDS / total).orderBy(draw, "words").collect()
             ]
-        finally:
-            texts.unpersist()
 
 
 def _weighted_bags(vocabulary: list[str], weights: np.ndarray, texts: list[np.ndarray]) -> Vectors:

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 from math import ceil
 
-from py4j.protocol import Py4JJavaError
-from pyspark.errors import PySparkException
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from sortyard.errors import OutputError
 from sortyard.runtime.columns import col
 from sortyard.runtime.delta import DeltaTable, write_delta
 from sortyard.runtime.faults import refuse
 from sortyard.runtime.files import Location
+from sortyard.runtime.frames import held, local_frame
 from sortyard.runtime.progress import step
 from sortyard.text.encoders.stage import Encoder
 from sortyard.text.vectors import EMBEDDING
@@ -37,21 +37,16 @@ def embed_with_cache(frame: DataFrame, encoder: Encoder, folder: Location) -> Lo
     key = F.when(F.trim(col(encoder.text)) != "", F.sha2(col(encoder.text), 256))
     keyed = frame.withColumn(_KEY, key)
     texts = keyed.select(_KEY, col(encoder.text).alias("text")).dropna().distinct()
-    known = _read(frame.sparkSession, location).select(_KEY, F.lit(True).alias("known"))
-    marked = texts.join(known.distinct(), _KEY, "left").persist()
-    try:
+    known = _read(location).select(_KEY, F.lit(True).alias("known"))
+    with held(texts.join(known.distinct(), _KEY, "left")) as marked:
         new = F.col("known").isNull()
         sizes = marked.agg(F.count("*"), F.count_if(new), F.sum(F.when(new, F.length("text"))))
         distinct, missing, characters = sizes.collect()[0]
         if missing:
             with step(f"Embedding {missing:,} texts"):
                 _add(marked.where(new), characters, replace(encoder, text="text"), location)
-    finally:
-        marked.unpersist()
     # Two runs at once may both have added a text.
-    vectors = (
-        _read(frame.sparkSession, location).dropDuplicates([_KEY]).withColumn("_sortyard_found", F.lit(True))
-    )
+    vectors = _read(location).dropDuplicates([_KEY]).withColumn("_sortyard_found", F.lit(True))
     joined = keyed.join(vectors, _KEY, "left").select(*map(col, frame.columns), _checked().alias(EMBEDDING))
     return Lookup(joined, missing, distinct - missing)
 
@@ -62,25 +57,25 @@ def _checked() -> Column:
     return F.when(lost, refuse(F.lit(message))).otherwise(F.col(EMBEDDING))
 
 
-def _create(spark: SparkSession, location: Location) -> None:
+def _create(location: Location) -> None:
     """Start the table empty, so that runs at the same time can all append to it."""
     try:
-        write_delta(spark.createDataFrame([], _SCHEMA).limit(0), location, "vector cache")
-    except (Py4JJavaError, PySparkException):
+        write_delta(local_frame([], _SCHEMA), location, "vector cache")
+    except OutputError:
         if not DeltaTable.at(location):
             raise
 
 
-def _read(spark: SparkSession, location: Location) -> DataFrame:
+def _read(location: Location) -> DataFrame:
     table = DeltaTable.at(location)
-    rows = table.read() if table else spark.createDataFrame([], _SCHEMA).limit(0)
+    rows = table.read() if table else local_frame([], _SCHEMA)
     return rows.select(F.col("text_hash").alias(_KEY), F.col("embedding").alias(EMBEDDING))
 
 
 def _add(texts: DataFrame, characters: int, encoder: Encoder, location: Location) -> None:
     """Embed in tasks of even size, however the input is partitioned."""
     if not DeltaTable.at(location):
-        _create(texts.sparkSession, location)
+        _create(location)
     cores = texts.sparkSession.sparkContext.defaultParallelism
     waves = ceil(characters / cores / _CHARACTERS_IN_TASK)
     commits = ceil(waves / _TASKS_IN_COMMIT)

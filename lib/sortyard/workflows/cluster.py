@@ -19,6 +19,7 @@ from sortyard.clustering.topics import Topics, yardsticks
 from sortyard.errors import OutputError
 from sortyard.reports.clusters import Outcome, summarise, topics_table, write_cluster_report
 from sortyard.runtime.columns import find_columns, renaming_notes, with_results
+from sortyard.runtime.frames import held
 from sortyard.runtime.identifiers import require_unique
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import Table, read_table
@@ -46,8 +47,7 @@ def run(settings: ClusterSettings) -> Summary:
     rows = documents(source.frame, inputs, id=key, date=date, title=title)
     with recorded("cluster", settings, source, previous=line.version) as record, ExitStack() as cleanup:
         representation = represent(rows, TEXT, settings)
-        vectors = representation.frame.persist()
-        cleanup.callback(vectors.unpersist)
+        vectors = cleanup.enter_context(held(representation.frame))
         with step("Finding the topics"):
             sample = draw(vectors, settings.k or len(line.topics.ids))
             earlier = line.earlier(vectors, sample, representation.space)
@@ -64,8 +64,7 @@ def run(settings: ClusterSettings) -> Summary:
             topics = _topics_stage(line, representation, sample, found)
         with step("Placing and describing"):
             placing = [*getattr(found.model, "stages", [found.model]), topics]
-            placed = PipelineModel(placing).transform(vectors).drop("title").persist()
-            cleanup.callback(placed.unpersist)
+            placed = cleanup.enter_context(held(PipelineModel(placing).transform(vectors).drop("title")))
             sizes = {row[0]: row[1] for row in placed.groupBy("cluster").count().collect()}
             by_label = np.array([sizes.get(each, 0) for each in topics.ids])
             languages = representation.languages

@@ -17,6 +17,7 @@ from sortyard.clustering.sample import KEY, Sample, lowest_keys
 from sortyard.errors import InputError
 from sortyard.reports.cluster_comparison import leaderboard_rows, write_comparison_report
 from sortyard.runtime.columns import find_columns
+from sortyard.runtime.frames import held
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import read_table
 from sortyard.runtime.tracking import recorded
@@ -37,7 +38,7 @@ def run(settings: CompareSettings) -> Summary:
     rows = rows.withColumn("subject", F.nullif(F.trim("subject"), F.lit("")))
     with recorded("compare", settings, source) as record, ExitStack() as cleanup:
         rows = lowest_keys(rows, settings.sample).groupBy(KEY, TEXT).agg(F.min("subject").alias("subject"))
-        cleanup.callback(rows.persist().unpersist)
+        rows = cleanup.enter_context(held(rows))
         languages = settings.language or detect_languages(rows, TEXT)
         samples, encoders = _samples(rows, settings, languages)
         shared = next(iter(samples.values()))
@@ -81,12 +82,9 @@ def _samples(
         own = encoder or (settings.encoder if kind == settings.representation else None)
         chosen = settings.model_copy(update={"representation": kind, "encoder": own})
         representation = represent(rows, TEXT, chosen, languages)
-        vectors = representation.frame.persist()
-        samples[entry], encoders[entry] = (
-            draw(vectors, size=settings.sample + 1),
-            representation.facts["encoder"],
-        )
-        vectors.unpersist()
+        encoders[entry] = representation.facts["encoder"]
+        with held(representation.frame) as vectors:
+            samples[entry] = draw(vectors, size=settings.sample + 1)
     keys = list(set.intersection(*(set(sample.rows[KEY]) for sample in samples.values())))
     return {
         name: each.part(np.flatnonzero(each.rows[KEY].isin(keys))) for name, each in samples.items()

@@ -22,7 +22,7 @@ def run(settings: Settings, folder: Path) -> Summary:
     rice = next(
         row
         for row in _cluster(settings, folder, first, fresh=True)["topics"]
-        if "rice" in row["typical_ids"][0]
+        if "-rice-" in row["typical_ids"][0]
     )
     (folder / "topic-names.csv").write_text(
         f"cluster,name\n{rice['cluster']},Rice growing\n", encoding="utf-8"
