@@ -3,8 +3,11 @@
     python benchmarks/scoring_speed.py DATA [--rows 4000000]
 
 Every pipeline has an ecoicop model, reads the same Parquet files and writes Parquet, after a warm-up on
-a tenth of the rows. The peers write id, text, label and confidence; Sortyard all its result columns. The
-limit is Sortyard with the kernel taken out: each batch gets the candidates that the first one got.
+a tenth of the rows. Its time is the best of three runs, or of as many as start within 40 seconds.
+
+The peers write id, text, label and confidence, as does `four-columns`; `sortyard` writes all its result
+columns. The limit is `sortyard` with the kernel taken out: each batch
+gets the candidates that the first one got.
 `score` is the whole command in the running Spark: it also loads the model, writes Delta and logs the run.
 """
 
@@ -28,10 +31,13 @@ from pyspark.sql import functions as F
 import peers
 import sortyard
 from sortyard.learners.candidates import SCHEMA
-from sortyard.runtime.batches import BatchFunction, append_columns
+from sortyard.runtime.batches import BatchFunction, append_columns, sized_batches
+from sortyard.runtime.reading import read_table
+from sortyard.settings.base import Reading
 from titles import write_titles
 
 Scoring = Callable[[DataFrame], DataFrame]
+FOUR_COLUMNS = ("id", "text", "prediction", "confidence")
 PEER_COLUMNS = "id long, text string, label string, confidence float"
 
 
@@ -99,15 +105,21 @@ def main() -> None:
         sortyard.train(input=coded, text="text", label="label", model="ecoicop", home=work)
         model = sortyard.load_model("ecoicop", home=work)
         titles, warm_up = spark.read.parquet(f"{work}/titles"), spark.read.parquet(f"{work}/warm-up")
+        row_bytes = read_table(Reading(input=titles)).row_bytes
 
         def writing(scoring: Scoring) -> Callable[[DataFrame], object]:
-            return lambda frame: scoring(frame).write.parquet(f"{work}/out", mode="overwrite")
+            def write(frame: DataFrame) -> None:
+                with sized_batches(row_bytes):  # as `score` does; the peers get the same batches
+                    scoring(frame).write.parquet(f"{work}/out", mode="overwrite")
+
+            return write
 
         def command(frame: DataFrame) -> object:
             return sortyard.score(model="ecoicop", input=frame, output=f"{work}/delta", home=work)
 
         pipelines = {
             "sortyard": lambda: writing(with_results(model)),
+            "four-columns": lambda: writing(lambda frame: model.transform(frame).select(*FOUR_COLUMNS)),
             "limit": lambda: writing(limit(model, titles)),
             "score": lambda: command,
             "mllib": lambda: writing(mllib(spark.createDataFrame(coded))),
@@ -118,9 +130,12 @@ def main() -> None:
         for name in ["sortyard", *(options.only or list(pipelines)[1:])]:
             write = pipelines[name]()
             write(warm_up.repartition(spark.sparkContext.defaultParallelism))
-            started = time.perf_counter()
-            write(titles)
-            seconds[name] = time.perf_counter() - started
+            times: list[float] = []
+            while len(times) < 3 and sum(times) < 40:
+                started = time.perf_counter()
+                write(titles)
+                times.append(time.perf_counter() - started)
+            seconds[name] = min(times)
             speed, ratio = options.rows / seconds[name], seconds[name] / seconds["sortyard"]
             print(
                 f"{name:13} {seconds[name]:6.1f} s {speed:10,.0f} rows/s; Sortyard is {ratio:.2f}x",

@@ -43,6 +43,7 @@ SAVED = {
     "titled.csv": as_csv([["Prices for January"], [], HEADER, *ROWS]).encode("utf-8-sig"),
     "padded.csv": as_csv([["Prices", "", ""], ["", "", ""], HEADER, *ROWS, ["", "", ""]]).encode(),
     "gaps.csv": as_csv([[], HEADER, ROWS[0], [], *ROWS[1:], []]).encode(),
+    "spaced.csv": as_csv(quoting=csv.QUOTE_ALL).replace('","', '", "').encode(),
     "packed.csv.gz": gzip.compress(as_csv().encode()),
     "odd [1] {name}.csv": as_csv().encode(),
 }
@@ -64,6 +65,12 @@ def test_random_fields_survive(tmp_path, monkeypatch, seed):
     rows = [[str(at), *("x" + "".join(pick.choices(pieces, k=6)) for _ in "ab")] for at in range(40)]
     (tmp_path / "a.csv").write_text(as_csv([HEADER, *rows], delimiter=",;\t"[seed % 3]))
     assert read(tmp_path / "a.csv") == [HEADER, *sorted(rows, key=str)]
+
+
+def test_tabs_with_stray_quotes_far_down_and_a_null_character(tmp_path):
+    rows = [[f"{at:04d}", "a\0b"] for at in range(500)] + [["0500", '"half'], ["0501", '"quoted" text']]
+    (tmp_path / "a.txt").write_text("".join("\t".join(row) + "\n" for row in rows))
+    assert read(tmp_path / "a.txt", columns="id,text") == [["id", "text"], *rows]
 
 
 def test_parquet_json_lines_and_pandas(tmp_path):
@@ -116,6 +123,8 @@ def test_the_flags_for_what_a_file_cannot_tell(tmp_path):
         ("a.csv", "id,title\n", "no rows"),
         ("a.csv", "id,title\n1,a\n2,b,c\n3,d\n", "line 3 of a.csv"),
         ("a.csv", 'id,title\n1,"open\n2,b\n', "line 2 of a.csv"),
+        ("a.csv", "1,milk\n2,tea\n", "no header"),
+        ("a.csv", "ham,a\nham,b\nspam,c\nham,d\nham,e\n", "no header"),
         ("a.xlsx", "id,title", "not a workbook"),
     ],
 )

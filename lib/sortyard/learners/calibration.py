@@ -39,7 +39,7 @@ class Calibration(NamedTuple):
 
 def logits(terms: np.ndarray, found: Candidates, priors: np.ndarray) -> np.ndarray:
     """A row for each of the four outcomes; linear in the eight terms."""
-    slope, familiar_slope, prior_slope, base, by_first, by_second, by_third, by_familiarity = terms
+    slope, familiar_slope, prior_slope, base, by_first, by_second, by_third, by_familiarity = terms.tolist()
     scores, familiarity = found.scores, found.familiarity
     ranked = scores * (familiarity * familiar_slope + slope)
     if prior_slope:

@@ -1,12 +1,27 @@
 """Run NumPy code over a DataFrame's Arrow batches."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
 BatchFunction = Callable[[pa.RecordBatch], list[pa.Array]]
+BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"
+BATCH_BYTES = 4 << 20
+
+
+@contextmanager
+def sized_batches(row_bytes: float) -> Iterator[None]:
+    """Spark counts a batch in rows. Short rows go faster in large batches; long ones fit only in small."""
+    conf = SparkSession.active().conf
+    before = conf.get(BATCH_ROWS)
+    conf.set(BATCH_ROWS, min(50_000, max(100, int(BATCH_BYTES / row_bytes))))
+    try:
+        yield
+    finally:
+        conf.set(BATCH_ROWS, str(before))
 
 
 def append_columns(frame: DataFrame, schema: StructType, start: Callable[[], BatchFunction]) -> DataFrame:

@@ -4,15 +4,16 @@ import glob
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 
 from pyspark import SparkContext
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from sortyard.errors import InputError, listing
-from sortyard.runtime.columns import col
+from sortyard.runtime.columns import col, quoted
 from sortyard.runtime.delta import DeltaTable
 from sortyard.runtime.files import Location
 from sortyard.runtime.formats.delimited import read_delimited
@@ -29,6 +30,8 @@ class Table:
     name: str
     location: Location | None = None
     delta: DeltaTable | None = None
+    row_bytes: float = 0
+    """The rough size of a row, judged by the first few."""
 
 
 def read_table(options: Reading, source: Source = None, period: str | None = None) -> Table:
@@ -48,9 +51,15 @@ def read_table(options: Reading, source: Source = None, period: str | None = Non
     if period and table.delta and (column := table.delta.period_column):
         rows = table.frame.where(col(column) == period).drop(column)
         table = Table(rows, f"period {period} of {source}", table.location, table.delta)
-    if table.frame.isEmpty():
+    if not (sizes := table.frame.select(_row_bytes(table.frame)).take(200)):
         raise InputError(f"There are no rows in {table.name}.", "Give a table with at least one.")
-    return table
+    return replace(table, row_bytes=sum(row[0] for row in sizes) / len(sizes))
+
+
+def _row_bytes(frame: DataFrame) -> Column:
+    texts = [f"nvl(octet_length({quoted(name)}), 0)" for name, kind in frame.dtypes if kind == "string"]
+    others = sum(8 if re.fullmatch(r"[\w(),]+", kind) else 1000 for _, kind in frame.dtypes)
+    return F.expr(f"aggregate(array({', '.join(['0', *texts])}), {others}L, (sum, size) -> sum + size)")
 
 
 def _open(spark: SparkSession, source: str, options: Reading) -> Table:

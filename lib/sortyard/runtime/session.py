@@ -20,6 +20,7 @@ DEFAULTS = {
     CATALOG: "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "10000",
+    "spark.sql.maxConcurrentOutputFileWriters": "4",  # so one period is written without a sort
     "spark.sql.codegen.hugeMethodLimit": "8000",  # the JVM interprets longer methods, three times slower
 }
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

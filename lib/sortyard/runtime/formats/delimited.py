@@ -53,6 +53,7 @@ def _parse(files: list[Location], layout: Layout, by_file: bool) -> DataFrame:
         SparkSession.active()
         .read.options(**SPARK_QUOTING[layout.quoting], encoding=encoding, multiLine=by_file)
         .options(sep=layout.separator, header=len(layout.top) == 1, columnNameOfCorruptRecord="malformed")
+        .options(ignoreLeadingWhiteSpace=layout.padded)
         .schema(", ".join(f"{name} string" for name in [*fields, "malformed"]))
         .csv([file.pattern for file in files])
     )

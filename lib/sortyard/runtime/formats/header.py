@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from sortyard.errors import InputError, listing
+
 Row = Sequence[str | None]
 
 
@@ -10,7 +12,33 @@ def filled(row: Row) -> int:
     return sum(1 for cell in row if cell and cell.strip())
 
 
-def header_index(rows: Sequence[Row]) -> int:
+def find_header(rows: Sequence[Row], given: list[str] | None, file: str) -> tuple[int, list[str]]:
+    """The number of rows above the data, and the columns' names. `given` names a file with no header."""
+    index = _header_index(rows)
+    if given:
+        return (index + 1 if _names(rows[index]) == given else 0), _names(given)
+    if _is_data(rows[index], [row for row in rows[index + 1 :] if filled(row) and row != rows[index]]):
+        first = listing((cell or "")[:40] for cell in rows[index][:4])
+        raise InputError(
+            f"{file} seems to have no header: it starts with {first}.",
+            "Name its columns with --columns.",
+        )
+    return index + 1, _names(rows[index])
+
+
+def _is_data(top: Row, rows: Sequence[Row]) -> bool:
+    """A header does not start with a number above numbers, nor hold a value that is common below it."""
+    columns = [[cell for cell in column if cell] for column in zip(*rows, strict=False)]
+    numbered = bool(columns and columns[0]) and all(
+        (cell or "").isdecimal() for cell in (top[0], *columns[0])
+    )
+    return numbered or any(
+        column.count(cell or "") >= max(3, len(column) / 10)
+        for cell, column in zip(top, columns, strict=False)
+    )
+
+
+def _header_index(rows: Sequence[Row]) -> int:
     """Pass over empty rows and titles: rows at most half filled, or narrow and set off by an empty one."""
     width = Counter(len(row) for row in rows if filled(row)).most_common(1)[0][0]
     fullest = max(filled(row) for row in rows if len(row) == width)
@@ -22,7 +50,7 @@ def header_index(rows: Sequence[Row]) -> int:
     return 0
 
 
-def column_names(header: Row) -> list[str]:
+def _names(header: Row) -> list[str]:
     """Names as written, but none empty and no two alike."""
     names: list[str] = []
     for number, cell in enumerate(header, 1):

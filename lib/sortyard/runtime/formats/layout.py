@@ -3,7 +3,8 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -13,10 +14,10 @@ import clevercsv
 
 from sortyard.errors import InputError
 from sortyard.runtime.files import Location
-from sortyard.runtime.formats.header import column_names, filled, header_index
+from sortyard.runtime.formats.header import filled, find_header
 from sortyard.settings.base import Reading
 
-SAMPLE_LINES = 200
+SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 1 << 20
 QUOTING: dict[str, dict[str, Any]] = {
     "doubled": {},
     "backslash": {"escapechar": "\\", "doublequote": False},
@@ -29,6 +30,8 @@ csv.field_size_limit(2**30)
 class Layout:
     encoding: str
     separator: str
+    padded: bool
+    """Whether a space follows each separator."""
     quoting: str
     names: tuple[str, ...]
     top: tuple[tuple[str, ...], ...]
@@ -43,24 +46,33 @@ def find_layout(file: Location, options: Reading) -> Layout:
     with file.open() as raw:
         encoding = options.encoding or json.detect_encoding(raw.read(4))  # by the byte-order mark
     with _text(file, encoding) as text:
-        lines = list(islice(text, SAMPLE_LINES))
-    sample = "".join(line[:300].rstrip("\r\n") + "\n" for line in lines[:60])
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=",;\t|") if sample.strip() else None
-    separator = (dialect and dialect.delimiter) or ","
+        lines, whole = text.readlines(SAMPLE_CHARACTERS), not text.read(1)
+    sample = "".join(line[:300].rstrip("\r\n") + "\n" for line in lines[:60]).replace("\0", "")
+    sniffed = clevercsv.Sniffer().sniff(sample, delimiters=",;\t|") if sample.strip() else None
+    separator = (sniffed and sniffed.delimiter) or ","
+    padded = any(
+        re.fullmatch(rf"[^{separator}]+([{separator}] [^{separator}]+)+", line) for line in lines[:1]
+    )
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": padded}
     styles = [style for style in QUOTING if style != "none" or separator == "\t"]
-    quoting = next((style for style in styles if _parses(lines, separator, style)), "doubled")
-    rows = list(_reader(lines, separator, quoting, strict=False))
+    quoting = next((style for style in styles if _parses(lines, whole, dialect, style)), "doubled")
+    rows = list(islice(csv.reader(lines, **dialect, **QUOTING[quoting]), SAMPLE_LINES))
     if not any(map(filled, rows)):
         raise InputError(f"{file.name} is empty.", "Give a file with a header and rows.")
-    top = [] if options.columns else rows[: header_index(rows) + 1]
-    names = column_names(options.columns or top[-1])
-    return Layout(encoding, separator, quoting, tuple(names), tuple(tuple(row) for row in top))
+    start, names = find_header(rows, options.columns, file.name)
+    return Layout(encoding, separator, padded, quoting, tuple(names), tuple(map(tuple, rows[:start])))
 
 
 def check_rows(file: Location, layout: Layout) -> bool:
     """Stop at the first malformed row, naming its line. Tell whether any field holds a line break."""
     with _text(file, layout.encoding) as text:
-        reader = _reader(text, layout.separator, layout.quoting, strict=True)
+        reader = csv.reader(
+            text,
+            delimiter=layout.separator,
+            skipinitialspace=layout.padded,
+            strict=True,
+            **QUOTING[layout.quoting],
+        )
         width, rows, line = len(layout.names), 0, 0
         try:
             for rows, row in enumerate(reader, 1):
@@ -76,16 +88,12 @@ def check_rows(file: Location, layout: Layout) -> bool:
     return line > rows
 
 
-def _reader(lines: Iterable[str], separator: str, quoting: str, strict: bool) -> Any:
-    return csv.reader(lines, delimiter=separator, strict=strict, **QUOTING[quoting])
-
-
-def _parses(lines: list[str], separator: str, quoting: str) -> bool:
+def _parses(lines: list[str], whole: bool, dialect: dict[str, Any], quoting: str) -> bool:
     """Whether the sample keeps to a style of quoting; it may end inside a quoted field."""
     try:
-        rows = list(_reader(lines, separator, quoting, strict=True))
+        rows = list(csv.reader(lines, strict=True, **dialect, **QUOTING[quoting]))
     except csv.Error as error:
-        return "end of data" in str(error) and len(lines) == SAMPLE_LINES and quoting == "doubled"
+        return "end of data" in str(error) and not whole and quoting == "doubled"
     # With a backslash for escape, Python's reader lets text follow a closing quote.
     return quoting != "backslash" or (bool(rows) and any('\\"' in line for line in lines))
 

@@ -18,7 +18,7 @@ from pyspark.sql.types import StringType, StructField, StructType
 
 from sortyard.errors import InputError, OutputError, listing
 from sortyard.runtime.files import Location
-from sortyard.runtime.formats.header import column_names, filled, header_index
+from sortyard.runtime.formats.header import filled, find_header
 from sortyard.settings.base import Reading
 
 MOST_ROWS = 1_048_575
@@ -32,8 +32,7 @@ def read_workbooks(files: list[Location], options: Reading) -> Iterator[DataFram
         if not rows:
             raise InputError(f"{file.name} is empty.", "Give a sheet with a header and rows.")
         cells = pd.DataFrame(rows, dtype=object).dropna(axis="columns", how="all")
-        start = 0 if options.columns else header_index(cells.head(200).to_numpy().tolist()) + 1
-        names = column_names(options.columns or cells.iloc[start - 1].tolist())
+        start, names = find_header(cells.head(200).to_numpy().tolist(), options.columns, file.name)
         if len(names) != cells.shape[1]:
             raise InputError(f"--columns has {len(names)} names, but {file.name} {cells.shape[1]} columns.")
         schema = StructType([StructField(name, StringType()) for name in names])
