@@ -15,6 +15,7 @@ from pyspark.sql import functions as F
 
 from sortyard.coding.ledger import OUTCOME, Ledger
 from sortyard.coding.matching import overruled
+from sortyard.coding.products import KEY
 from sortyard.coding.results import model_outcome
 from sortyard.runtime.columns import col
 from sortyard.runtime.registry import Version
@@ -42,7 +43,7 @@ class Decider:
         if self.ledger.table is None:
             return products.withColumn("known", F.lit(False))
         standing = self.ledger.standing().selectExpr(
-            "product",
+            *KEY,
             "xxhash64(text) AS text_before",
             "decided_by <=> 'person' AS personal",
             "rule AS rule_before",
@@ -51,7 +52,7 @@ class Decider:
         other_rule = F.expr("NOT (rule <=> rule_before AND rule_code <=> code_before)")
         machine_acts = F.lit(self.rescore) | (F.lit(self.has_rules) & other_rule)
         other_text = F.expr("mixed OR NOT text_before <=> xxhash64(text)")
-        both = products.join(standing.hint("merge"), "product", "left")
+        both = products.join(standing.hint("merge"), KEY, "left")
         found = both.where(other_text | (~F.col("personal") & machine_acts))
         return found.select(*products.columns, F.col("text_before").isNotNull().alias("known"))
 

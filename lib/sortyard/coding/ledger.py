@@ -16,6 +16,7 @@ from pyspark.sql import functions as F
 
 from sortyard.coding import editions
 from sortyard.coding.book import Book
+from sortyard.coding.products import KEY, keyed
 from sortyard.errors import InputError
 from sortyard.runtime.delta import DeltaTable
 from sortyard.runtime.files import Location
@@ -62,8 +63,8 @@ def decisions_frame(rows: Iterable[dict[str, Any]] = ()) -> DataFrame:
 
 def latest(rows: DataFrame, *within: str) -> DataFrame:
     """Each product's last row; with `within`, its last for each value of those columns."""
-    later = F.lead("entry").over(Window.partitionBy("product", *within).orderBy("entry"))
-    return rows.withColumn("later", later).where(F.col("later").isNull()).drop("later")
+    later = F.lead("entry").over(Window.partitionBy(*KEY, *within).orderBy("entry"))
+    return keyed(rows).withColumn("later", later).where(F.col("later").isNull()).drop("later")
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ class Ledger:
 
     def human_decisions(self) -> DataFrame:
         """`text` and `label`: the last word of a person on each text that a product has had."""
-        theirs = self.history().where("decided_by = 'person' AND cause != 'text_changed'")
+        theirs = self.history().where("source IS NOT NULL")  # as imported, without the rows that restate them
         return latest(theirs, "text").where("status = 'auto'").select("text", F.col("code").alias("label"))
 
     def move_labels(

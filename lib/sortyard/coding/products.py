@@ -11,6 +11,8 @@ from sortyard.coding.cells import as_moment, as_text
 from sortyard.errors import InputError, listing
 from sortyard.text.inputs import fingerprint, joined
 
+KEY = ["hash", "product"]
+"""Spark sorts by the first eight bytes of a key where it can, and ids often share theirs."""
 _ESCAPES = {"%": "%25", "|": "%7C"}
 
 
@@ -22,6 +24,11 @@ def product_of(frame: DataFrame, ids: Sequence[str]) -> Column:
     for mark, escape in _ESCAPES.items():
         parts = [F.replace(part, F.lit(mark), F.lit(escape)) for part in parts]
     return reduce(lambda left, right: F.concat(left, F.lit("|"), right), parts)
+
+
+def keyed(frame: DataFrame) -> DataFrame:
+    """A frame with `product`, and so with all of `KEY`."""
+    return frame if "hash" in frame.columns else frame.withColumn("hash", F.xxhash64("product"))
 
 
 def id_values(product: str, ids: Sequence[str]) -> list[str]:
@@ -59,9 +66,7 @@ def products(seen: DataFrame) -> DataFrame:
     least = [F.min(name).alias(name) for name in seen.columns if name != "product"]
     mixed = F.coalesce(F.min("text") != F.max("text"), F.lit(False))
     # Shuffling first spares the sort that a partial aggregate of strings would need.
-    return (
-        seen.repartition("product").groupBy("product").agg(*least, mixed.alias("mixed")).fillna({"text": ""})
-    )
+    return keyed(seen).repartition(*KEY).groupBy(*KEY).agg(*least, mixed.alias("mixed")).fillna({"text": ""})
 
 
 def require_one_text(seen: DataFrame, mixed: DataFrame, latest_by: str | None) -> None:

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 
 from sortyard.coding.book import Book
 from sortyard.coding.ledger import OUTCOME
-from sortyard.coding.products import product_of
+from sortyard.coding.products import KEY, keyed, product_of
 from sortyard.learners.decision import Decision
 from sortyard.runtime.columns import with_results
 from sortyard.runtime.frames import local_frame
@@ -60,12 +60,13 @@ def with_titles(decisions: DataFrame, book: Book) -> tuple[DataFrame, Column | N
 
 def coded(frame: DataFrame, standing: DataFrame, book: Book, rules: bool) -> DataFrame:
     """Every observation with the decision on its product."""
-    standing, title = with_titles(standing, book)
+    standing, title = with_titles(keyed(standing), book)
     results = result_columns({name: F.col(name) for name in OUTCOME}, book.code_type, title, rules)
-    working = {name: f"_sortyard_{name}" for name in ("product", *results)}
-    columns = {"product": F.col("product"), **results}
+    columns = {name: F.col(name) for name in KEY} | results
+    working = {name: f"_sortyard_{name}" for name in columns}
     decisions = standing.select(*(column.alias(working[name]) for name, column in columns.items()))
+    product = product_of(frame, book.ids)
+    frame = frame.withColumns({working["hash"]: F.xxhash64(product), working["product"]: product})
     # Spark would take a few narrow columns of a large ledger for a small table, and broadcast them.
-    keyed = frame.withColumn(working["product"], product_of(frame, book.ids))
-    both = keyed.join(decisions.hint("merge"), working["product"], "left")
+    both = frame.join(decisions.hint("merge"), [working[name] for name in KEY], "left")
     return with_results(both, {name: F.col(working[name]) for name in results}, drop=working.values())

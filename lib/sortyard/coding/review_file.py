@@ -72,7 +72,10 @@ def review_frame(chosen: Sequence[dict[str, Any]], book: Book, weighted: bool) -
         }
 
     schema = ", ".join(f"{name} {_NUMBERS.get(name, 'string')}" for name in (*ids, *names))
-    return local_frame(map(cells, chosen), schema).toDF(*book.ids, *(free_name(n, book.ids) for n in names))
+    headings = [free_name(name, book.ids) for name in names]
+    if len(book.inputs) == 1:  # the text goes under the name that the user knows it by
+        headings[0] = free_name(book.inputs[0], [*book.ids, *headings[1:], "reviewer"])
+    return local_frame(map(cells, chosen), schema).toDF(*book.ids, *headings)
 
 
 def write_review_workbook(frame: DataFrame, local: Path, book: Book) -> None:
@@ -84,7 +87,8 @@ def write_review_workbook(frame: DataFrame, local: Path, book: Book) -> None:
     offered = list(dict.fromkeys([*map(book.titled, book.codes), *book.codes]))
     for choice in offered:
         choices.append([text_cell(choices, choice or "")])
-    roles = [""] * len(book.ids) + [name.replace("sortyard_", "") for name in frame.columns[len(book.ids) :]]
+    roles = [*[""] * len(book.ids), "text"]
+    roles += [name.replace("sortyard_", "") for name in frame.columns[len(roles) :]]
     letters = [get_column_letter(at) for at in range(1, len(roles) + 1)]
     lists = {"label": f"Codes!$A$1:$A${len(offered)}", "confirm": '"yes"'}
     for role, letter in zip(roles, letters, strict=True):
