@@ -71,7 +71,7 @@ def scikit_learn(rows: pd.DataFrame) -> Scoring:
                 label=shared.value.classes_[scores.argmax(axis=1)], confidence=scores.max(axis=1)
             )
 
-    return lambda frame: frame.mapInPandas(score, PEER_COLUMNS)  # type: ignore[arg-type]
+    return lambda frame: frame.mapInPandas(score, PEER_COLUMNS)
 
 
 def fast_text(rows: pd.DataFrame, path: str) -> Scoring:
@@ -84,7 +84,7 @@ def fast_text(rows: pd.DataFrame, path: str) -> Scoring:
             labels, chances = peers.ask_fasttext(model, batch.text)
             yield batch.assign(label=labels, confidence=chances)
 
-    return lambda frame: frame.mapInPandas(score, PEER_COLUMNS)  # type: ignore[arg-type]
+    return lambda frame: frame.mapInPandas(score, PEER_COLUMNS)
 
 
 def main() -> None:

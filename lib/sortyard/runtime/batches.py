@@ -38,4 +38,4 @@ def append_columns(frame: DataFrame, schema: StructType, start: Callable[[], Bat
         for batch in batches:
             yield pa.RecordBatch.from_arrays([*batch.columns, *compute(batch)], places)
 
-    return numbered.mapInArrow(run, whole).toDF(*names)  # type: ignore[arg-type]
+    return numbered.mapInArrow(run, whole).toDF(*names)

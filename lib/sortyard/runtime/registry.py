@@ -41,24 +41,28 @@ def find_version(home: Path, reference: str) -> Version:
     """Look up `NAME` (the version in use), `NAME/3` or `NAME@alias`, without starting Spark."""
     name, mark, wanted = (*re.split(r"([/@])", reference, maxsplit=1), "@", IN_USE)[:3]
     store = Store(home)
-    client = store.connect() if store.exists() else None
+    if not store.exists():
+        raise _unknown(name, store, [])
+    client = store.connect()
     try:
-        if client is None:
-            raise MlflowException("no store", error_code="RESOURCE_DOES_NOT_EXIST")
         find = client.get_model_version if mark == "/" else client.get_model_version_by_alias
         found = find(name, wanted)
     except MlflowException as error:
-        if client and error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+        if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
             raise SetupError(f"MLflow did not answer: {error.error_code}.", "Check its URI.") from None
-        names = [model.name for model in client.search_registered_models()] if client else []
+        names = [model.name for model in client.search_registered_models()]
         if name in names:
             raise ModelError(f"Model {name!r} has no version {wanted!r}.", "See MLflow's list.") from None
-        known = f"The models are {listing(names)}." if names else "Train one, or name its --home."
-        place = store.home or "MLflow's registry"
-        raise ModelError(f"There is no model {name!r} in {place}.", suggestion(name, names) + known) from None
+        raise _unknown(name, store, names) from None
     if "sortyard.kind" not in found.tags:
         raise ModelError(f"{reference!r} was not made by Sortyard.", "Choose another model.")
     return Version(name, int(found.version), str(found.run_id), found.tags["sortyard.kind"])
+
+
+def _unknown(name: str, store: Store, names: list[str]) -> ModelError:
+    known = f"The models are {listing(names)}." if names else "Train one, or name its --home."
+    place = store.home or "MLflow's registry"
+    return ModelError(f"There is no model {name!r} in {place}.", suggestion(name, names) + known)
 
 
 def version_in_use(home: Path, name: str, kind: str) -> Version | None:

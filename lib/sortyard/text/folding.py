@@ -8,6 +8,7 @@ import html
 import re
 import unicodedata
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,7 @@ TABLE_SIZE = 0x20000  # above it there are only ideographs, tags and private use
 SEVERAL = ANY_LENGTH = 1 << 31
 MOST_GROWTH = 6  # folded characters for each byte, reached by U+FDFA
 FNV_START, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+Whole = Any  # in a kernel, Python's integers and NumPy's are one type
 
 _IGNORED = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0640\u0670\ufe00-\ufe0f\xad\u200c\u200d]")
 _IDEOGRAPHS = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
@@ -51,7 +53,8 @@ def kind_of(character: str) -> int:
 @cache
 def folding_table() -> np.ndarray:
     """For each code point, `kind << 24 | character`; or SEVERAL, an offset and a count of such entries."""
-    table, several = np.zeros(TABLE_SIZE, np.uint32), []
+    table = np.zeros(TABLE_SIZE, np.uint32)
+    several: list[int] = []
     table[0x3400:0xA000] = np.arange(0x3400, 0xA000) | IDEOGRAPH << 24
     entry = cache(lambda character: kind_of(character) << 24 | ord(character))
     for point in (*range(0x3400), *range(0xA000, TABLE_SIZE)):
@@ -111,7 +114,7 @@ def word_space(offsets: np.ndarray, longest: int = ANY_LENGTH) -> tuple[np.ndarr
 
 
 @njit(cache=True, nogil=True, forceinline=True)
-def _code_point(data: np.ndarray, at: int, end: int) -> tuple[int, int]:
+def _code_point(data: np.ndarray, at: int, end: int) -> tuple[Whole, int]:
     """Decode UTF-8 at a place; give the code point and the next place. A broken sequence is a space."""
     first = np.int64(data[np.uint64(at)])
     if first < 0x80:
@@ -139,11 +142,14 @@ def split_words(
     hashes: np.ndarray,
 ) -> int:
     """Fold one text. Word `i` is `characters[starts[i]:starts[i + 1]]`; give the number of words."""
-    words, length, previous, running = 0, 0, SPACE, FNV_START
-    pending, last = 0, 0  # entries of an expansion that are still to come
+    words: Whole = 0
+    length: Whole = 0
+    pending: Whole = 0  # from here to `last` are the entries of an expansion that are still to come
+    last: Whole = 0
+    previous, running = SPACE, FNV_START
     while at < end or pending < last:
         if pending < last:
-            entry = np.int64(table[pending])
+            entry: Whole = np.int64(table[pending])
             pending += 1
         else:
             point, at = _code_point(data, at, end)

@@ -108,7 +108,7 @@ def fit_across_workers(examples: DataFrame, classes: int, penalty: Penalty | Non
             part = problem.solve(blocks[at], penalty or Penalty(0))
             yield at, save({"data": part.data, "indices": part.indices, "indptr": part.indptr})
 
-    packed = examples.select("text", "label", "share", "draw").mapInArrow(pack, "rows binary")  # type: ignore[arg-type]
+    packed = examples.select("text", "label", "share", "draw").mapInArrow(pack, "rows binary")
     addressed = packed.rdd.flatMap(lambda row: [(task, bytes(row.rows)) for task in range(tasks)])
     done = addressed.partitionBy(tasks, int).mapPartitionsWithIndex(work).collect()  # type: ignore[arg-type]
     first, *parts = (load(content) for _, content in sorted(done))

@@ -1,5 +1,7 @@
 """Score texts in one pass over their bytes: fold, split, hash, add up and rank."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 from numba import njit
@@ -29,6 +31,8 @@ from sortyard.text.subwords import (
 )
 
 LONGEST_KEPT_NUMBER = 4  # longer ones are article codes, which do not come again
+# These kernels allocate nothing, so Numba's counting of references (`_nrt`) is off.
+_HOT: Any = {"cache": True, "nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
 
 
 class Scorer:
@@ -57,7 +61,7 @@ class Scorer:
         return found
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
+@njit(**_HOT)
 def _word_line(word: np.ndarray, key: np.uint64, model: Weights, keys: np.ndarray, line: np.ndarray) -> None:
     """Work out what a word adds to a text. An unseen word is familiar as far as its n-grams are."""
     count, known = word_features(word, key, keys), 0
@@ -105,7 +109,7 @@ def _rank(scores: np.ndarray, classes: int, labels: np.ndarray, best: np.ndarray
     best[0, row], best[1, row], best[2, row] = high, middle, low
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
+@njit(**_HOT)
 def _score(
     offsets: np.ndarray,
     data: np.ndarray,
@@ -118,7 +122,6 @@ def _score(
     best: np.ndarray,
     familiarity: np.ndarray,
 ) -> None:
-    """It allocates nothing, so Numba's counting of references (`_nrt`) is off."""
     characters, starts, hashes, own, keys, total = room
     cached, lines, used = cache
     slots, records, dense = model
@@ -165,5 +168,5 @@ def _known_share(slots: np.ndarray, hashes: np.ndarray, words: int) -> float:
     """The familiarity of a text that has only numbers and symbols."""
     known = 0
     for word in range(words):
-        known += find(slots, hashes[word]) > 0
+        known += 1 if find(slots, hashes[word]) else 0
     return known / words

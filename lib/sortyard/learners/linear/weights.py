@@ -36,8 +36,7 @@ def lay_out(arrays: Arrays, lanes: int) -> Weights:
     )
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, place: Any) -> Any:
+def _prefetch(typing: Any, array: Any, place: Any) -> Any:
     """Have the processor start to load an array's element, counted flat, and go on meanwhile."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -48,6 +47,9 @@ def prefetch(typing: Any, array: Any, place: Any) -> Any:
         builder.call(function, [address, number(0), number(3), number(1)])  # to read, to keep, as data
 
     return types.void(array, place), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
 
 
 @njit(cache=True, nogil=True, forceinline=True)
@@ -76,7 +78,7 @@ def keep(slots: np.ndarray, key: np.uint64, number: int) -> None:
 
 
 @njit(cache=True, nogil=True, forceinline=True)
-def rarity_of(records: np.ndarray, record: np.uint64) -> float:
+def rarity_of(records: np.ndarray, record: np.uint64) -> Any:
     return np.uint32(records[record + np.uint64(1)]).view(np.float32)
 
 
