@@ -20,7 +20,8 @@ def show(summary: Summary) -> None:
     for line in summary.lines:
         console.print(plain(line), soft_wrap=True)
     if summary.table:
-        table = Table(*(Column(Text(plain(name))) for name in summary.table[0]), box=box.SIMPLE_HEAD)
+        headings = (Column(Text(plain(name)), overflow="fold") for name in summary.table[0])
+        table = Table(*headings, box=box.SIMPLE_HEAD)
         for row in summary.table:
             table.add_row(*(Text(plain(cell)) for cell in row.values()))
         console.print(table)

@@ -20,6 +20,8 @@ class Location:
         self.system: Any = self.path.getFileSystem(SparkSession.active()._jsc.hadoopConfiguration())
         if self.system.getScheme() == "file":  # no .crc files, which go stale when a user saves the file
             self.system = self.system.getRaw()
+            if not self.path.isAbsolute():  # the JVM stays in the folder where it started
+                self.path = jvm().org.apache.hadoop.fs.Path(str(Path.cwd()), self.path)
         self.uri: str = self.system.makeQualified(self.path).toString()
 
     def __truediv__(self, name: str) -> "Location":
