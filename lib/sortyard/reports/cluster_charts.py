@@ -9,6 +9,7 @@ from scipy.cluster.hierarchy import dendrogram
 from sortyard.clustering.description import Description
 
 _LABELLED_ON_MAP = 60
+_LABEL_SIZE = (0.15, 0.022)  # as shares of the map's width and height
 _OVER_TIME = 40
 
 
@@ -36,16 +37,20 @@ def heat_chart(description: Description) -> dict[str, Any]:
 
 
 def map_chart(description: Description, places: pd.DataFrame) -> list[dict[str, Any]]:
-    """For each topic its dots, and for the largest a label's place: the dot nearest to the others."""
-    groups = []
+    """For each topic its dots, and for the largest a label's place: by the dot nearest to the others."""
+    groups, taken = [], np.empty((0, 2))
     for label, dots in places.groupby("label"):
         xy = dots[["x", "y"]].to_numpy()
         middle = xy[np.linalg.norm(xy[:, None] - xy, axis=2).sum(axis=1).argmin()]
+        if labelled := label in description.leaves[:_LABELLED_ON_MAP]:
+            spots = middle + np.outer([0, -1, 1, -2, 2], [0, _LABEL_SIZE[1]])
+            overlaps = (np.abs(spots[:, None] - taken) < _LABEL_SIZE).all(axis=2).sum(axis=1)
+            taken = np.vstack([taken, spots[overlaps.argmin()]])
         groups.append(
             {
                 "topic": description.topics[label],
                 "dots": dots[["x", "y", "caption"]].to_numpy().tolist(),
-                "middle": middle.tolist() if label in description.leaves[:_LABELLED_ON_MAP] else None,
+                "middle": np.clip(taken[-1], 0, 1).tolist() if labelled else None,
             }
         )
     return groups

@@ -108,5 +108,5 @@ def _weighted_bags(vocabulary: list[str], weights: np.ndarray, texts: list[np.nd
 def _empty_vocabulary() -> InputError:
     return InputError(
         "The vocabulary is empty: apart from stop words, no word occurs in two texts.",
-        "Check --text and --language, or use --representation sentence.",
+        "Check --text and --language, or use the representation `sentence`.",
     )
