@@ -72,7 +72,8 @@ def main() -> None:
     titles = titles.sample(frac=1, random_state=0)
     first_set, pool = titles[:FIRST_SET], titles[FIRST_SET:]
     with tempfile.TemporaryDirectory() as folder:
-        work, outputs, reviewed, table = Path(folder), [], [], []
+        work, reviewed, table = Path(folder), [], []
+        outputs: list[pd.DataFrame] = []
         common = {"home": work, "ledger": work / "ledger"}
         learning = {"input": first_set, "text": "text", "label": "label", "model": "food"}
         sortyard.train(**learning, home=work)

@@ -107,6 +107,17 @@ def test_daily_rows_scoped_ids_and_numbers(office, variant):
         office.score(days, model=model)
 
 
+def test_a_single_file_keeps_the_order_of_the_input_and_its_own_columns(office):
+    month = pd.DataFrame(
+        {"code": ["3", "1", "2", "1"], "title": [BREAD, PASTA, CHEESE, PASTA], "status": "x"}
+    )
+    office.run("score", model="food", id="code", input=month, output=office.folder / "out.csv")
+    rows = pd.read_csv(office.folder / "out.csv", dtype=str)
+    pd.testing.assert_frame_equal(rows[month.columns], month)
+    assert rows.prediction.tolist() == ["01.10", "01.20", "02.30", "01.20"]
+    assert set(rows.sortyard_status) == {"auto"}
+
+
 def test_what_cannot_be_a_ledger_or_an_id_is_refused(office):
     with pytest.raises(InputError, match=f"blank in 'id', such as '{ODD}'"):
         office.score({"1": BREAD, " ": ODD})

@@ -15,7 +15,6 @@ from pyspark.sql import functions as F
 
 from sortyard.coding.ledger import OUTCOME, Ledger
 from sortyard.coding.matching import overruled
-from sortyard.coding.products import KEY
 from sortyard.coding.results import model_outcome
 from sortyard.runtime.columns import col
 from sortyard.runtime.registry import Version
@@ -24,6 +23,11 @@ from sortyard.text.inputs import fingerprint
 _CASE = "sortyard_case"
 _RULE_CODE = "if({0}rule IS NOT NULL AND {0}status = 'auto', {0}code, NULL)"
 _IDENTITY = ("code", "status", "decided_by", "rule", "model", "model_version")
+
+
+def hashes() -> dict[str, Column]:
+    """96 bits that stand for `product`."""
+    return {"long_hash": F.xxhash64("product"), "short_hash": F.hash("product")}
 
 
 @dataclass(frozen=True)
@@ -38,23 +42,22 @@ class Decider:
     rescore: bool
     period: str | None
 
-    def touched(self, products: DataFrame) -> DataFrame:
-        """The products that may need a decision, with `known` for those that the ledger has."""
-        if self.ledger.table is None:
-            return products.withColumn("known", F.lit(False))
-        standing = self.ledger.standing().selectExpr(
-            *KEY,
-            "xxhash64(text) AS text_before",
-            "decided_by <=> 'person' AS personal",
-            "rule AS rule_before",
-            f"{_RULE_CODE.format('')} AS code_before",
+    def doubtful(self, seen: DataFrame) -> DataFrame:
+        """The `hashes` of the products with a row unlike their standing decision, and whether it is `known`.
+
+        This pass meets every row of the period and the ledger, so it shuffles only numbers, and sorts none.
+        """
+        compared = ["product", "text", *(["rule", "rule_code"] if self.has_rules else [])]
+        mark = F.xxhash64(*compared)
+        recorded = self.ledger.candidates().withColumn("rule_code", F.expr(_RULE_CODE.format("")))
+        before = _select(recorded, {**hashes(), "entry": F.col("entry"), "before": mark})
+        now = _select(seen.fillna({"text": ""}), {**hashes(), "now": mark})
+        marks = before.unionByName(now, allowMissingColumns=True).groupBy(*hashes())
+        found = marks.agg(
+            F.max_by("before", "entry").alias("before"), F.min("now").alias("low"), F.max("now").alias("high")
         )
-        other_rule = F.expr("NOT (rule <=> rule_before AND rule_code <=> code_before)")
-        machine_acts = F.lit(self.rescore) | (F.lit(self.has_rules) & other_rule)
-        other_text = F.expr("mixed OR NOT text_before <=> xxhash64(text)")
-        both = products.join(standing.hint("merge"), KEY, "left")
-        found = both.where(other_text | (~F.col("personal") & machine_acts))
-        return found.select(*products.columns, F.col("text_before").isNotNull().alias("known"))
+        differs = f"low IS NOT NULL AND ({self.rescore} OR low != high OR NOT low <=> before)"
+        return found.where(differs).select(*hashes(), F.col("before").isNotNull().alias("known"))
 
     def first_decisions(self, new: DataFrame) -> DataFrame:
         """The rows to record for products that the ledger has never seen."""

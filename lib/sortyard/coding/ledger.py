@@ -80,7 +80,7 @@ class Ledger:
     def at(cls, uri: str) -> "Ledger":
         """The ledger here, or an empty one."""
         journal = Journal.at(Location(uri), "ledger")
-        head = next(journal.records(), {"entry": 0})
+        head: dict[str, Any] = next(journal.records(), {"entry": 0})
         return cls(uri, journal, head, Book.of(head["book"]) if journal.table else Book([], []))
 
     @classmethod

@@ -97,7 +97,7 @@ class Verdicts:
             self.conflicts.append(
                 {"id": standing["product"], "earlier": earlier[0] if earlier else None, "now": codes}
             )
-        rows = []
+        rows: list[Decision] = []
         for meant, answer in sorted(distinct.items()):
             is_clear = len(distinct) == 1 and len(meant) == 1
             others = [code for code in codes if code not in meant[:1]][:2]

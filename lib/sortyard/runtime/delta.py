@@ -15,6 +15,7 @@ from sortyard.runtime.transaction import Transaction
 
 FORMAT_VERSION = 1
 COLUMN_MAPPING = "delta.columnMapping.mode"
+INDEXED_COLUMNS = "delta.dataSkippingNumIndexedCols"
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ def prepare_delta(
     transaction = Transaction(location)
     kept = {k: v for k, v in transaction.properties.items() if not k.startswith("sortyard.")}
     properties = kept | stamp(kind) | ({"sortyard.period": period_column} if period_column else {})
+    if kind == "score":  # the least and greatest of every result column cost an eighth of a run
+        properties.setdefault(INDEXED_COLUMNS, "1")
     if _needs_mapping(frame):
         properties.setdefault(COLUMN_MAPPING, "name")
     transaction.define(frame, properties, [period_column] if period_column else [])

@@ -18,13 +18,14 @@ from filelock import FileLock, Timeout
 from pyspark.sql import DataFrame
 
 from sortyard.errors import InputError
-from sortyard.runtime.delta import FORMAT_VERSION, DeltaTable, is_vacant, stamp
+from sortyard.runtime.delta import FORMAT_VERSION, INDEXED_COLUMNS, DeltaTable, is_vacant, stamp
 from sortyard.runtime.files import Location
 from sortyard.runtime.progress import step
 from sortyard.runtime.together import Prepared
 from sortyard.runtime.transaction import Transaction, overtaken
 
 HEAD = "sortyard.head"
+_PROPERTIES = {"delta.appendOnly": "true", INDEXED_COLUMNS: "1"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Journal:
         if self.table:
             transaction.set_properties({HEAD: name})
         else:
-            transaction.define(rows, {**stamp(self.kind), "delta.appendOnly": "true", HEAD: name})
+            transaction.define(rows, {**stamp(self.kind), **_PROPERTIES, HEAD: name})
         prepared = transaction.prepare(rows, "Append")
 
         def commit() -> None:

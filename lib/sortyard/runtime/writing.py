@@ -60,7 +60,7 @@ class Destination:
             return None
         if column is None:
             return "holds ingested data"
-        taken = not self.existing.read().where(col(column) == self.period).isEmpty()
+        taken = not self.existing.read().where(col(column) == F.lit(self.period)).isEmpty()
         return f"already holds period {self.period}" if taken else None
 
     def write(self, frame: DataFrame, counts: Mapping[str, Column] | None = None) -> dict[str, int]:

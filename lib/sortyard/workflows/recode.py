@@ -1,6 +1,7 @@
 """Move a ledger to a new edition: restate each product's code, and send the split ones to review."""
 
 from dataclasses import replace
+from typing import Any
 
 from pyspark.sql import functions as F
 
@@ -47,7 +48,11 @@ def run(settings: RecodeSettings) -> Summary:
         )
         counts: dict[str, int] = {}
         with recorded("recode", settings) as record, step("Recoding"), together() as writes:
-            stamps = {"run_id": record.id, "period": book.latest_period, "edition": book.edition}
+            stamps: dict[str, Any] = {
+                "run_id": record.id,
+                "period": book.latest_period,
+                "edition": book.edition,
+            }
             entry = ledger.prepare(
                 editions.moved(restated, book), lambda: (book, counts), command="recode", **stamps
             )

@@ -49,7 +49,7 @@ def run(settings: ReviewExportSettings) -> Summary:
         facts = {"rows": len(rows), "queue": len(targeted), "audit": len(drawn), "waiting": waiting}
         with recorded("review export", settings) as record, together() as writes:
             if drawn and draw != ledger.head["facts"]:
-                stamps = {
+                stamps: dict[str, Any] = {
                     "run_id": record.id,
                     "period": settings.period or book.latest_period,
                     "edition": book.edition,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from sortyard.coding.answers import read_answers, refuse_faults
 from sortyard.coding.ledger import Ledger, decisions_frame
@@ -33,7 +34,11 @@ def run(settings: ReviewImportSettings) -> Summary:
         with recorded("review import", settings, source) as record:
             book = replace(book, decided=ledger.entry + 1) if verdicts.rows else book
             if book != ledger.book:
-                stamps = {"run_id": record.id, "period": book.latest_period, "edition": book.edition}
+                stamps: dict[str, Any] = {
+                    "run_id": record.id,
+                    "period": book.latest_period,
+                    "edition": book.edition,
+                }
                 outcome = (book, {**facts, "file": name})
                 ledger.prepare(
                     decisions_frame(verdicts.rows), lambda: outcome, command="review import", **stamps

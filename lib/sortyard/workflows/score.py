@@ -1,5 +1,7 @@
 """Score a table with a registered model. Without a ledger it is one pass: read, transform, write."""
 
+from contextlib import nullcontext
+
 from pyspark.ml import PipelineModel
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -9,9 +11,10 @@ from sortyard.coding.matching import Matcher, first_match, overruled
 from sortyard.coding.results import constant, model_outcome, result_columns
 from sortyard.coding.rules import Rules
 from sortyard.errors import ModelError
+from sortyard.runtime.batches import sized_batches
 from sortyard.runtime.columns import col, find_columns, free_name, with_results
 from sortyard.runtime.progress import step
-from sortyard.runtime.reading import read_table
+from sortyard.runtime.reading import Table, read_table
 from sortyard.runtime.registry import Version, find_version, load_version
 from sortyard.runtime.tracking import recorded
 from sortyard.runtime.writing import Destination
@@ -28,8 +31,13 @@ def run(settings: ScoreSettings) -> Summary:
         raise ModelError(f"{version} is a {version.kind}.", "--rules and --ledger work with a classifier.")
     source = read_table(settings, period=settings.period)
     find_columns(source.frame, settings.id or [])
-    if settings.ledger:
-        return score_ledger.run(settings, settings.ledger, source, version, rules)
+    with sized_batches(source.row_bytes) if version.kind == "classifier" else nullcontext():
+        if settings.ledger:
+            return score_ledger.run(settings, settings.ledger, source, version, rules)
+        return _in_one_pass(settings, source, version, rules)
+
+
+def _in_one_pass(settings: ScoreSettings, source: Table, version: Version, rules: Rules | None) -> Summary:
     destination = Destination(settings.output, "score", settings.overwrite, source, settings.period)
     model = load_version(settings, version)
     last = model.stages[-1]

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from sortyard.coding import tallies
 from sortyard.coding.book import Book, fitting_type
-from sortyard.coding.deciding import Decider
+from sortyard.coding.deciding import Decider, hashes
 from sortyard.coding.editions import check_model
 from sortyard.coding.ledger import Ledger, decisions_frame, latest
 from sortyard.coding.matching import Matcher, first_match
@@ -42,7 +42,7 @@ def run(settings: ScoreSettings, uri: str, source: Table, version: Version, rule
         if f"{destination.location.uri}/".startswith(f"{ledger.journal.location.uri}/"):
             raise OutputError(f"{settings.output} is the ledger, or lies in it.", "Choose another output.")
         book = _book(settings, ledger, source.frame, model, version, rules)
-        matcher = rules and Matcher(rules.rules, model.stages[0].inputs)
+        matcher = Matcher(rules.rules, model.stages[0].inputs) if rules else None
         with step("Looking for new and changed products"):
             decider = Decider(ledger, model, version, rules is not None, settings.rescore, settings.period)
             decisions = _decide(settings, decider, source.frame, book, matcher, stack)
@@ -57,7 +57,7 @@ def run(settings: ScoreSettings, uri: str, source: Table, version: Version, rule
             "output": destination.location.uri,
             "rules": rules and rules.model_dump(exclude_defaults=True),
         }
-        stamps = {"run_id": record.id, "period": settings.period, "edition": book.edition}
+        stamps: dict[str, Any] = {"run_id": record.id, "period": settings.period, "edition": book.edition}
         with together() as writes, step("Coding"):
             news = decisions.where("record")
             entry = ledger.prepare(
@@ -142,8 +142,12 @@ def _decide(
         matcher.mark(frame) if matcher else frame, book.ids, book.inputs, settings.latest_by, **more
     )
     rule, code = matcher.outcome(F.col("place")) if matcher else [F.lit(None).cast("string")] * 2
-    each = products(seen).withColumns({"rule": rule, "rule_code": code})
-    touched = stack.enter_context(held(decider.touched(each)))
+    ruling, looked_at = {"rule": rule, "rule_code": code}, seen.withColumn("known", F.lit(False))
+    if decider.ledger.table:
+        doubtful = stack.enter_context(held(decider.doubtful(seen.withColumns(ruling))))
+        doubtful.count()  # once Spark knows that they are few, it does not shuffle the texts of the rest
+        looked_at = seen.withColumns(hashes()).join(doubtful, list(hashes()), "inner").drop(*hashes())
+    touched = stack.enter_context(held(products(looked_at).withColumns(ruling)))
     kinds = ("NOT known", "known", "mixed", "product IS NULL")
     new, known, mixed, nameless = touched.selectExpr(*(f"count_if({kind})" for kind in kinds)).collect()[0]
     if nameless:
