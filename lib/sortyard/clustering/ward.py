@@ -12,7 +12,8 @@ def ward_tree(points: np.ndarray, weights: np.ndarray | None = None) -> np.ndarr
     """The merges as SciPy's linkage matrix. A point of weight w stands for w points in one place."""
     sizes = np.ones(len(points)) if weights is None else weights
     merges = sorted(_merges(points, sizes.astype(points.dtype)), key=lambda merge: merge[2])
-    groups, node, tree = DisjointSet(range(len(points))), list(range(len(points))), []
+    groups, node = DisjointSet(range(len(points))), list(range(len(points)))
+    tree: list[list[float]] = []
     for left, right, cost in merges:
         children = sorted((node[groups[left]], node[groups[right]]))
         groups.merge(left, right)

@@ -42,7 +42,7 @@ class Windows:
 
 
 def pool(
-    vectors: np.ndarray, owners: Sequence[int], tokens: Sequence[int], texts: int
+    vectors: np.ndarray, owners: Sequence[int], tokens: Sequence[int] | np.ndarray, texts: int
 ) -> list[np.ndarray | None]:
     """Average each text's windows, at unit length and weighted by their tokens."""
     weights = np.asarray(tokens, np.float32) / np.linalg.norm(vectors, axis=1)
