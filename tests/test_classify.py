@@ -17,7 +17,7 @@ HOSTILE = "R&D 5% <img src=x onerror=alert(1)> {{ 7*7 }} '\"`"
 CODED = catalogue(1500).replace({"code": {"03.20": HOSTILE}})
 MISLABELLED = {
     "id": "x",
-    "title": "<b>ground coffee</b> espresso beans",
+    "title": "Verdo <ground coffee> 1kg",
     "code": "01.10",
 }
 NEW = catalogue(400, seed=1).replace({"code": {"03.20": HOSTILE}})
@@ -173,6 +173,7 @@ def test_explain_names_the_deciding_word_and_close_examples(home, trained):
     ("content", "line", "cause"),
     [
         ("", "train --input {home}/nowhere.csv --label code --model bad", "no file or table"),
+        ("", "train --input {home}/new.csv --label code --model bad --report {home}/new.csv/r", "--report"),
         ("", "train --input {home}/new.csv --label cod --model bad", "Did you mean 'code'"),
         (
             "",
@@ -208,6 +209,27 @@ def test_a_mistake_exits_2_and_writes_nothing(command, home, content, line, caus
     before = {path for path in home.rglob("*") if path.is_file()}
     assert cause in command(line, status=2)
     assert {path for path in home.rglob("*") if path.is_file()} == before
+
+
+def test_someone_elses_model_is_not_taken_over(command, home, trained):
+    client = MlflowClient(*[f"sqlite:///{home / 'mlflow.db'}"] * 2)
+    client.create_registered_model("theirs")
+    client.set_registered_model_alias(
+        "theirs", "champion", client.create_model_version("theirs", str(home)).version
+    )
+    assert "not made by Sortyard" in command("train --input {home}/new.csv --label code --model theirs", 2)
+
+
+def test_labels_that_are_booleans_and_times_that_pass_through(spark, home):
+    rows = CODED.dropna()[:300].assign(code=lambda rows: rows.code < "03", seen=pd.Timestamp("2027-01-04"))
+    rows.to_parquet(home / "flags.parquet")
+    rows.to_csv(home / "flags.csv", index=False)
+    common = {"model": "flags", "home": home}
+    sortyard.train(input=home / "flags.parquet", text="title", label="code", **common)
+    assert sortyard.evaluate(input=home / "flags.csv", **common)["accuracy"] > 0.95
+    sortyard.score(input=home / "flags.parquet", output=home / "flagged", **common)
+    row = spark.read.format("delta").load(str(home / "flagged")).head()
+    assert (row.seen, row.prediction) == (pd.Timestamp("2027-01-04"), row.code)
 
 
 def test_a_model_with_a_foreign_stage_is_not_loaded(command, home):

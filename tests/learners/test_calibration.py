@@ -16,7 +16,7 @@ def test_the_promise_holds_on_new_rows_nineteen_times_in_twenty():
         confidence = random.uniform(0.5, 1, 3000)
         found = calibrating.threshold(confidence, random.random(3000) < confidence, np.ones(3000), 0.95)
         kept.append(found is None or (1 + found) / 2 >= 0.95)
-    assert 0.9 <= np.mean(kept) < 1
+    assert 0.95 <= np.mean(kept) < 1
 
 
 def test_too_few_texts_prove_nothing_and_doubt_is_never_auto():

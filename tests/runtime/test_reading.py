@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from sortyard.errors import InputError
+from sortyard.runtime.faults import explained
 from sortyard.runtime.formats import delimited
 from sortyard.runtime.reading import read_table
 from sortyard.settings.base import Reading
@@ -82,6 +83,39 @@ def test_parquet_json_lines_and_pandas(tmp_path):
     assert pd.DataFrame(rows, columns=names)[HEADER].to_numpy().tolist() == ROWS
 
 
+@pytest.mark.parametrize("save", ["to_parquet", "to_json"])
+def test_subfolders_are_read_and_their_names_stay_text(tmp_path, save):
+    options = {"orient": "records", "lines": True} if save == "to_json" else {}
+    for folder in ("plain", "plain/deeper", "parts/code=01.10", "parts/code=007"):
+        (tmp_path / folder).mkdir(parents=True)
+        getattr(pd.DataFrame({"t": [folder[-1]]}), save)(tmp_path / folder / f"a.{save[3:]}", **options)
+    assert read(tmp_path / "plain") == [["t"], ["n"], ["r"]]
+    assert read(tmp_path / "parts") == [["t", "code"], ["0", "01.10"], ["7", "007"]]
+
+
+def test_times_as_pandas_writes_them(tmp_path):
+    moment = pd.to_datetime(["2027-01-04 09:30:01.000002"])
+    pd.DataFrame({"seen at": moment, "utc": moment.tz_localize("UTC")}).to_parquet(tmp_path / "a.parquet")
+    _, (naive, instant) = read(tmp_path / "a.parquet")
+    assert (naive, instant.timestamp()) == (moment[0], moment[0].timestamp())
+
+
+def test_a_relative_path_follows_the_present_folder(tmp_path, monkeypatch):
+    (tmp_path / "a.csv").write_text("text,spam\n" + "x,spam\n" * 4)
+    monkeypatch.chdir(tmp_path)
+    assert read("a.csv") == [["text", "spam"], *[["x", "spam"]] * 4]
+    for missing in ("2027.01", "a.b.c", "a:b.csv"):
+        with pytest.raises(InputError, match="no file or table"):
+            read(missing)
+
+
+def test_odd_frames(spark):
+    assert read_table(Reading(input=spark.sql("select 1 a, null `b.c`"))).frame.dtypes[1] == ("b.c", "string")
+    for frame, cause in ((pd.DataFrame({"a": []}), "no rows"), (spark.sql("select 1 a, 2 A"), "Two columns")):
+        with pytest.raises(InputError, match=cause):
+            read(frame)
+
+
 def test_a_folder_whose_files_order_their_columns_differently(tmp_path):
     (tmp_path / "a.csv").write_text(as_csv([HEADER, ROWS[0]]))
     (tmp_path / "b.csv").write_text(as_csv([row[::-1] for row in (HEADER, *ROWS[1:])], delimiter=";"))
@@ -124,11 +158,14 @@ def test_the_flags_for_what_a_file_cannot_tell(tmp_path):
         ("a.csv", "id,title\n1,a\n2,b,c\n3,d\n", "line 3 of a.csv"),
         ("a.csv", 'id,title\n1,"open\n2,b\n', "line 2 of a.csv"),
         ("a.csv", "1,milk\n2,tea\n", "no header"),
-        ("a.csv", "ham,a\nham,b\nspam,c\nham,d\nham,e\n", "no header"),
+        ("a.csv", "ham,see you at six\nham,b\nspam,c\nham,d\nham,e\n", "no header"),
+        ("_a.csv", "id,title\n1,a\n", "Rename it"),
+        ("a.parquet", "id,title", "not a whole Parquet file"),
+        ("a.jsonl", '{"id": 1}\n{"id"\n', "JSON"),
         ("a.xlsx", "id,title", "not a workbook"),
     ],
 )
 def test_a_broken_file_is_refused_with_its_cause(tmp_path, name, content, cause):
     (tmp_path / name).write_text(content)
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(InputError, match=cause), explained():
         read(tmp_path / name)

@@ -42,6 +42,7 @@ def test_the_kernel_splits_as_plain_python_does(text):
         ("M&amp;amp;M&#39;s&nbsp;Straße", ["m", "&", "m", "'", "s", "strasse"]),
         ("绿茶５００ｍｌ", ["绿", "茶", "500", "ml"]),
         ("МОЛОКО\x00\t٣", ["молоко", "3"]),
+        pytest.param("a&amp;&#" + "1" * 5000 + ";b", ["a", "&", "b"], id="an endless entity"),
         ("\x00\x07 \u200b\ufeff", []),
     ],
 )

@@ -8,7 +8,7 @@ from sortyard.learners.calibration import Calibration, first_odds, logits
 from sortyard.learners.candidates import DIGITS, Candidates
 
 LEAST_CONFIDENCE = 0.7
-RISK = 0.05  # that the promised precision does not hold
+RISK = 0.025  # of each bound; taking the lowest threshold that passes about doubles it
 FAMILIARITY_RANGE = (0.45, 0.75)
 SLOPE_PENALTY, OFFSET_PENALTY = 30, 5
 

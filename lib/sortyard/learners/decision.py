@@ -52,7 +52,7 @@ class Decision(Stage, Model):
     def spelled(self, label: Column) -> Column:
         """A label's text as `classes` would have it: `1.0` is `1` where the labels are whole numbers."""
         typed = label.cast(self.label_type)
-        same = typed.cast("double").eqNullSafe(label.cast("double"))
+        same = F.coalesce(typed.cast("double") == label.cast("double"), F.lit(True))
         return F.when(same & typed.isNotNull(), typed.cast("string")).otherwise(label)
 
     def columns(self) -> dict[str, Column]:

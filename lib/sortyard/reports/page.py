@@ -1,6 +1,7 @@
 """Render a report as one offline HTML file, with users' text escaped."""
 
 import datetime
+import os
 import uuid
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,12 @@ _templates.filters |= {"percent": percent, "count": "{:,}".format}
 def check_report_path(settings: Settings) -> None:
     """Refuse a `--report` that would replace anything but an earlier report."""
     path = settings.report
-    if path is None or not path.exists():
+    if path is None:
+        return
+    if not path.exists():
+        folder = next(each for each in path.absolute().parents if each.exists())
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise OutputError(f"Cannot write a report in {folder}.", "Check the path of --report.")
         return
     if path.is_dir():
         raise OutputError(f"{path} is a folder.", "Give --report a file name, such as report.html.")

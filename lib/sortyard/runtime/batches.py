@@ -1,27 +1,22 @@
 """Run NumPy code over a DataFrame's Arrow batches."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
+
+from sortyard.runtime.session import configured
 
 BatchFunction = Callable[[pa.RecordBatch], list[pa.Array]]
 BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"
 BATCH_BYTES = 4 << 20
 
 
-@contextmanager
-def sized_batches(row_bytes: float) -> Iterator[None]:
+def sized_batches(row_bytes: float) -> AbstractContextManager[None]:
     """Spark counts a batch in rows. Short rows go faster in large batches; long ones fit only in small."""
-    conf = SparkSession.active().conf
-    before = conf.get(BATCH_ROWS)
-    conf.set(BATCH_ROWS, min(50_000, max(100, int(BATCH_BYTES / row_bytes))))
-    try:
-        yield
-    finally:
-        conf.set(BATCH_ROWS, str(before))
+    return configured(BATCH_ROWS, str(min(50_000, max(100, int(BATCH_BYTES / row_bytes)))))
 
 
 def append_columns(frame: DataFrame, schema: StructType, start: Callable[[], BatchFunction]) -> DataFrame:

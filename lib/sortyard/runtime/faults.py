@@ -16,6 +16,13 @@ KNOWN: list[tuple[str, type[SortyardError], str]] = [
     (r"JsonParseException: (.*)", InputError, "The input is not JSON Lines: {}. Put one object on a line."),
     (r"(Malformed records are detected.*?)\.", InputError, "{}. Put one JSON object on each line."),
     (r"(\S+) is not a Parquet file", InputError, "{} is not a whole Parquet file. Write it again."),
+    (
+        r"CANNOT_READ_FILE_FOOTER.*?file: (\S+)\.",
+        InputError,
+        "{} is not a whole Parquet file. Write it again.",
+    ),
+    (r"(CANNOT_MERGE_SCHEMAS)", InputError, "The files give a column different types. Read them apart."),
+    (r"UNABLE_TO_INFER_SCHEMA.* for (\w+)", InputError, "The input holds no {} data. Check its files."),
     (r"COLUMN_ALREADY_EXISTS. The column (`.*?`)", InputError, "Two columns are named {}. Rename one."),
     (r"Failed to merge fields (.*)", OutputError, "A column's type differs from the table's: {}. Cast it."),
     (r"(?:Mkdirs failed to create|Cannot create) (\S+)", OutputError, "Cannot create {}. Check the path."),

@@ -16,7 +16,8 @@ class Location:
     """A file, folder or glob."""
 
     def __init__(self, uri: str) -> None:
-        self.path: Any = jvm().org.apache.hadoop.fs.Path(uri)
+        has_root = re.match(r"/|[\w+.-]+:/", uri)
+        self.path: Any = jvm().org.apache.hadoop.fs.Path(uri if has_root else f"./{uri}")
         self.system: Any = self.path.getFileSystem(SparkSession.active()._jsc.hadoopConfiguration())
         if self.system.getScheme() == "file":  # no .crc files, which go stale when a user saves the file
             self.system = self.system.getRaw()
@@ -56,6 +57,8 @@ class Location:
         """The data files here, in order of name, without hidden ones and Excel's lock files."""
         if self.exists() and not self.is_folder():
             yield self
+            return
+        if not self.exists() and not re.search(r"[*?[{]", self.uri):
             return
         found = self.system.listStatus(self.path) if self.exists() else self.system.globStatus(self.path)
         for uri in sorted(status.getPath().toString() for status in found or ()):

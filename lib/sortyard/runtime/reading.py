@@ -3,12 +3,16 @@
 import glob
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from pyspark import SparkContext
+from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -16,6 +20,7 @@ from sortyard.errors import InputError, listing
 from sortyard.runtime.columns import col, quoted
 from sortyard.runtime.delta import DeltaTable
 from sortyard.runtime.files import Location
+from sortyard.runtime.formats.columnar import read_json, read_parquet
 from sortyard.runtime.formats.delimited import read_delimited
 from sortyard.runtime.formats.workbook import read_workbooks
 from sortyard.runtime.session import adopt, session, submitted
@@ -46,8 +51,7 @@ def read_table(options: Reading, source: Source = None, period: str | None = Non
     if isinstance(source, str):
         table = _open(spark, source, options)
     else:
-        frame = adopt(spark, source) if isinstance(source, DataFrame) else spark.createDataFrame(source)
-        table = Table(frame, "the DataFrame")
+        table = Table(_given(spark, source), "the DataFrame")
     if period and table.delta and (column := table.delta.period_column):
         rows = table.frame.where(col(column) == period).drop(column)
         table = Table(rows, f"period {period} of {source}", table.location, table.delta)
@@ -62,6 +66,18 @@ def _row_bytes(frame: DataFrame) -> Column:
     return F.expr(f"aggregate(array({', '.join(['0', *texts])}), {others}L, (sum, size) -> sum + size)")
 
 
+def _given(spark: SparkSession, source: Any) -> DataFrame:
+    """A caller's Spark or pandas frame. A column of nothing but nulls becomes text, which can be stored."""
+    if isinstance(source, DataFrame):
+        frame = adopt(spark, source)
+    else:
+        frame = spark.range(0) if source.empty else spark.createDataFrame(source)
+    if twice := [name for name, times in Counter(map(str.lower, frame.columns)).items() if times > 1]:
+        raise InputError(f"Two columns are named {listing(twice)}.", "Rename one.")
+    blank = [name for name, kind in frame.dtypes if kind == "void"]
+    return frame.withColumns({name: col(name).cast("string") for name in blank}) if blank else frame
+
+
 def _open(spark: SparkSession, source: str, options: Reading) -> Table:
     location = Location(source)
     if not location.exists() and re.fullmatch(r"\w+(\.\w+){0,2}", source) and _in_catalog(spark, source):
@@ -74,6 +90,8 @@ def _open(spark: SparkSession, source: str, options: Reading) -> Table:
     files = list(location.files())
     if not files:
         raise _missing(source)
+    if files[0].name.startswith(("_", ".")):
+        raise InputError(f"Spark passes over {source}, as its name starts with _ or a dot.", "Rename it.")
     readers = {_reader_of(file) for file in files}
     if len(readers) > 1:
         raise InputError(f"{source} mixes file formats.", "Choose one with a glob, such as 'folder/*.csv'.")
@@ -86,30 +104,24 @@ def _open(spark: SparkSession, source: str, options: Reading) -> Table:
 
 
 def _in_catalog(spark: SparkSession, name: str) -> bool:
-    return not name.lower().endswith(tuple(FORMATS)) and spark.catalog.tableExists(name)
-
-
-def _read_parquet(places: list[Location], options: Reading) -> Iterable[DataFrame]:
-    return [SparkSession.active().read.parquet(place.pattern, mergeSchema=True) for place in places]
-
-
-def _read_json(places: list[Location], options: Reading) -> Iterable[DataFrame]:
-    return [SparkSession.active().read.json(place.pattern, mode="FAILFAST") for place in places]
+    with suppress(AnalysisException):  # which is what a name that no table could have raises
+        return not name.lower().endswith(tuple(FORMATS)) and spark.catalog.tableExists(name)
+    return False
 
 
 Reader = Callable[[list[Location], Reading], Iterable[DataFrame]]
 FORMATS: dict[str, Reader] = {
-    ".parquet": _read_parquet,
-    ".pq": _read_parquet,
-    ".jsonl": _read_json,
-    ".ndjson": _read_json,
-    ".json": _read_json,
+    ".parquet": read_parquet,
+    ".pq": read_parquet,
+    ".jsonl": read_json,
+    ".ndjson": read_json,
+    ".json": read_json,
     ".xlsx": read_workbooks,
     ".xlsm": read_workbooks,
     ".csv": read_delimited,
     ".tsv": read_delimited,
 }
-READ_BY_FOLDER = (_read_parquet, _read_json)
+READ_BY_FOLDER = (read_parquet, read_json)
 
 
 def _reader_of(file: Location) -> Reader:

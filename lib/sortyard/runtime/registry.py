@@ -23,6 +23,10 @@ IN_USE = "champion"
 TRUSTED_CLASSES = re.compile(r"(sortyard|pyspark\.ml|org\.apache\.spark\.ml|com\.johnsnowlabs\.nlp)\.[\w.]+")
 
 
+class _NotFoundError(ModelError):
+    """No such name, version or alias."""
+
+
 @dataclass(frozen=True)
 class Version:
     """One version of a registered model."""
@@ -52,24 +56,24 @@ def find_version(home: Path, reference: str) -> Version:
             raise SetupError(f"MLflow did not answer: {error.error_code}.", "Check its URI.") from None
         names = [model.name for model in client.search_registered_models()]
         if name in names:
-            raise ModelError(f"Model {name!r} has no version {wanted!r}.", "See MLflow's list.") from None
+            raise _NotFoundError(f"Model {name!r} has no version {wanted!r}.", "See MLflow's list.") from None
         raise _unknown(name, store, names) from None
     if "sortyard.kind" not in found.tags:
-        raise ModelError(f"{reference!r} was not made by Sortyard.", "Choose another model.")
+        raise ModelError(f"{reference!r} was not made by Sortyard.", "Choose another name.")
     return Version(name, int(found.version), str(found.run_id), found.tags["sortyard.kind"])
 
 
 def _unknown(name: str, store: Store, names: list[str]) -> ModelError:
     known = f"The models are {listing(names)}." if names else "Train one, or name its --home."
     place = store.home or "MLflow's registry"
-    return ModelError(f"There is no model {name!r} in {place}.", suggestion(name, names) + known)
+    return _NotFoundError(f"There is no model {name!r} in {place}.", suggestion(name, names) + known)
 
 
 def version_in_use(home: Path, name: str, kind: str) -> Version | None:
     """The version that a new one of this kind would follow, if the name is taken."""
     try:
         found = find_version(home, name)
-    except ModelError:
+    except _NotFoundError:
         return None
     if found.kind != kind:
         raise ModelError(f"{name!r} is a {found.kind}, not a {kind}.", "Choose another name.")

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,18 @@ def adopt(spark: SparkSession, frame: DataFrame) -> DataFrame:
     """A caller's DataFrame in Sortyard's session, which may be a copy of theirs."""
     plan = frame._jdf.logicalPlan()
     return DataFrame(jvm().org.apache.spark.sql.Dataset.ofRows(spark._jsparkSession, plan), spark)
+
+
+@contextmanager
+def configured(key: str, value: str) -> Iterator[None]:
+    """Change one of Spark's settings for the length of a block."""
+    conf = SparkSession.active().conf
+    before = str(conf.get(key))
+    conf.set(key, value)
+    try:
+        yield
+    finally:
+        conf.set(key, before)
 
 
 def submitted() -> bool:

@@ -81,10 +81,14 @@ def text_buffers(texts: pa.Array, longest: int = ANY_LENGTH) -> tuple[np.ndarray
     with_entity = _has_entity(offsets, data) & (np.diff(offsets) <= longest)
     if with_entity.any():
         rows = texts.filter(with_entity).to_pylist()
-        decoded = [html.unescape(html.unescape(row.decode(errors="replace"))) for row in rows]
+        decoded = [_unescaped(_unescaped(row.decode(errors="replace"))) for row in rows]
         texts = pc.replace_with_mask(texts, with_entity, pa.array(decoded, pa.large_binary()))
         return _buffers(texts)
     return offsets, data
+
+
+def _unescaped(text: str) -> str:
+    return html.unescape(re.sub(r"&#\d{100,};?", " ", text))  # Python refuses to read so long a number
 
 
 def _buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:

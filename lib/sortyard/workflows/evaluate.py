@@ -6,6 +6,7 @@ from pyspark.sql import functions as F
 from sortyard.errors import ModelError, listing
 from sortyard.learners.examples import label_text
 from sortyard.metrics.assessment import Assessment
+from sortyard.runtime.batches import sized_batches
 from sortyard.runtime.columns import col, find_columns
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import read_table
@@ -43,7 +44,7 @@ def run(settings: EvaluateSettings) -> Summary:
             F.lit(1).alias("weight"),
         )
     )
-    with step(f"Evaluating {version}"):
+    with step(f"Evaluating {version}"), sized_batches(source.row_bytes):
         assessment = Assessment.of(rows)
     pairs = assessment.pairs
     if settings.taxonomy is not None:

@@ -12,6 +12,7 @@ from sortyard.learners.inputs import choose_inputs
 from sortyard.learners.table import find_learner
 from sortyard.metrics.assessment import Assessment
 from sortyard.reports.training_notes import data_notes, promise_notes
+from sortyard.runtime.batches import sized_batches
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import Table, read_table
 from sortyard.runtime.registry import Version, put_in_use, register, version_in_use
@@ -40,6 +41,7 @@ def run(settings: TrainSettings) -> Summary:
     options = settings.model_dump(include={"label", "metric", "precision", "seed"})
     with (
         step(f"Training {settings.learner}"),
+        sized_batches(source.row_bytes),
         Examples.of(rows, inputs, settings.label, settings.seed) as examples,
     ):
         check_codes(taxonomy, examples.classes)

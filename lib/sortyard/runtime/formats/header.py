@@ -27,15 +27,15 @@ def find_header(rows: Sequence[Row], given: list[str] | None, file: str) -> tupl
 
 
 def _is_data(top: Row, rows: Sequence[Row]) -> bool:
-    """A header does not start with a number above numbers, nor hold a value that is common below it."""
+    """It starts with a number above numbers; or has a value common below it, and a number or a sentence."""
+    cells = [cell or "" for cell in top]
     columns = [[cell for cell in column if cell] for column in zip(*rows, strict=False)]
-    numbered = bool(columns and columns[0]) and all(
-        (cell or "").isdecimal() for cell in (top[0], *columns[0])
+    if columns and columns[0] and all(map(str.isdecimal, (cells[0], *columns[0]))):
+        return True
+    common = (
+        below.count(cell) >= max(3, len(below) / 10) for cell, below in zip(cells, columns, strict=False)
     )
-    return numbered or any(
-        column.count(cell or "") >= max(3, len(column) / 10)
-        for cell, column in zip(top, columns, strict=False)
-    )
+    return any(common) and any(cell.isdecimal() or len(cell.split()) > 3 for cell in cells)
 
 
 def _header_index(rows: Sequence[Row]) -> int:
