@@ -14,9 +14,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sortyard.coding.cells import as_number, as_text
-from sortyard.coding.results import constant
 from sortyard.coding.rules import Match, Rule
 from sortyard.errors import InputError, SettingsError
+from sortyard.runtime.columns import constant
 from sortyard.runtime.session import jvm
 from sortyard.text.inputs import joined
 

@@ -1,6 +1,5 @@
 """Between a model's result columns, a ledger's outcomes, and the columns that `score` writes."""
 
-import json
 from collections.abc import Mapping
 
 from pyspark.sql import Column, DataFrame
@@ -41,11 +40,6 @@ def result_columns(
         "model_version": outcome["model_version"],
         **({"rule": outcome["rule"]} if rules else {}),
     }
-
-
-def constant(values: list[str | None]) -> Column:
-    """An array of texts that Spark folds into one constant."""
-    return F.from_json(F.lit(json.dumps(values)), "array<string>")
 
 
 def with_titles(decisions: DataFrame, book: Book) -> tuple[DataFrame, Column | None]:

@@ -1,8 +1,7 @@
 """The last stage of every classifier: from candidates to a label, a confidence and a status."""
 
-import json
 from dataclasses import field
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pyspark.ml import Model
 from pyspark.sql import Column, DataFrame
@@ -10,7 +9,7 @@ from pyspark.sql import functions as F
 
 from sortyard.coding.taxonomy import Taxonomy
 from sortyard.learners.candidates import DIGITS, EMPTY, FAMILIARITY, LABELS, SCHEMA, SCORES, TOO_LONG
-from sortyard.runtime.columns import with_results
+from sortyard.runtime.columns import constant, with_results
 from sortyard.runtime.stages import Stage
 
 
@@ -58,7 +57,7 @@ class Decision(Stage, Model):
     def columns(self) -> dict[str, Column]:
         """The results, as expressions over the candidates' columns."""
         ranked = [F.col(name) for name in LABELS]
-        names = _constant(self.classes, "string").cast(f"array<{self.label_type}>")
+        names = constant(self.classes).cast(f"array<{self.label_type}>")
         chances = [F.col(name) / DIGITS for name in SCORES]
         scored = ranked[0] >= 0
         sure = F.lit(False) if self.threshold is None else (chances[0] >= self.threshold) & self.familiar()
@@ -77,15 +76,10 @@ class Decision(Stage, Model):
         }
 
     def _by_taxonomy(self, ranked: list[Column], chances: list[Column], sure: Column) -> dict[str, Column]:
-        titles = _constant([self.titles.get(name) or None for name in self.classes], "string")
-        by_class = _constant([self.parents.get(name) for name in self.classes], "string")
+        titles = constant([self.titles.get(name) or None for name in self.classes])
+        by_class = constant([self.parents.get(name) for name in self.classes])
         parents = [F.get(by_class, at) for at in ranked]
         second, third = (F.when(parents[at] == parents[0], chances[at]).otherwise(0) for at in (1, 2))
         together = chances[0] + second + third
         offered = ~sure & self.familiar() & (together >= (self.parent_threshold or 2))
         return {"prediction_title": F.get(titles, ranked[0]), "parent": F.when(offered, parents[0])}
-
-
-def _constant(values: list[Any], kind: str) -> Column:
-    """An array that Spark folds into one constant; `lit` would call the JVM for each value."""
-    return F.from_json(F.lit(json.dumps(values)), f"array<{kind}>")

@@ -1,6 +1,7 @@
 """Refer to users' columns, whatever their names hold, and add to them without overwriting."""
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Iterable, Mapping, Sequence
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -15,6 +16,11 @@ def quoted(name: str) -> str:
 def col(name: str) -> Column:
     """A column by its exact name, dots and backticks included."""
     return F.col(quoted(name))
+
+
+def constant(texts: Sequence[str | None]) -> Column:
+    """An array that Spark folds into one constant; `lit` would call the JVM for each value."""
+    return F.from_json(F.lit(json.dumps(texts)), "array<string>")
 
 
 def find_columns(frame: DataFrame, wanted: Iterable[str]) -> list[str]:

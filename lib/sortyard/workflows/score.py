@@ -8,11 +8,11 @@ from pyspark.sql import functions as F
 
 from sortyard.coding.book import Book, fitting_type
 from sortyard.coding.matching import Matcher, first_match, overruled
-from sortyard.coding.results import constant, model_outcome, result_columns
+from sortyard.coding.results import model_outcome, result_columns
 from sortyard.coding.rules import Rules
 from sortyard.errors import ModelError
 from sortyard.runtime.batches import sized_batches
-from sortyard.runtime.columns import col, find_columns, free_name, with_results
+from sortyard.runtime.columns import col, constant, find_columns, free_name, with_results
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import Table, read_table
 from sortyard.runtime.registry import Version, find_version, load_version
