@@ -16,12 +16,13 @@ from sortyard.learners.linear.corpus import Vocabulary, build_corpus
 from sortyard.learners.linear.kernel import Scorer
 from sortyard.learners.linear.solver import Penalty, class_blocks, solve
 from sortyard.metrics.classes import accuracy, confusion, macro_f1
-from sortyard.runtime.session import CORES
+from sortyard.runtime.session import CORES, is_local
 from sortyard.runtime.stages import Arrays
 
 COSTS = (0.03, 0.08, 0.25, 0.7, 2.0, 6.0)
 BALANCES = (0.0, 0.5, 1.0, 1.4)
 LEAST_GAIN = 0.0005
+LOCAL_MEMORY, TASK_MEMORY, MEMORY_FOR_A_BYTE = 5 * 10**9, 6 * 10**8, 17
 
 
 def model_arrays(vocabulary: Vocabulary, blocks: Sequence[sparse.csr_array]) -> Arrays:
@@ -82,12 +83,16 @@ def tune(sample: pd.DataFrame, classes: int, metric: str) -> tuple[Penalty, Cand
             best = better
 
 
-def fit_across_workers(examples: DataFrame, classes: int, penalty: Penalty | None) -> Arrays:
+def fit_across_workers(
+    examples: DataFrame, classes: int, penalty: Penalty | None, text_bytes: int = 0
+) -> Arrays:
     """Send every task the examples, packed, and a share of the classes. Only the model comes back.
 
     With no penalty, only the vocabulary is learned.
     """
     tasks = min(examples.sparkSession.sparkContext.defaultParallelism, max(1, classes // 24))
+    if is_local(examples.sparkSession):  # the tasks share one machine, however many cores it has
+        tasks = min(tasks, max(1, LOCAL_MEMORY // (TASK_MEMORY + MEMORY_FOR_A_BYTE * text_bytes)))
     blocks = class_blocks(classes, tasks) if penalty else []
     tasks = tasks if penalty else 1
 

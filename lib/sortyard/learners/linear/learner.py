@@ -16,15 +16,15 @@ class LinearClassifier(Classifier):
     """
 
     def _learn(self, examples: Examples) -> Learned:
-        classes = len(examples.classes)
+        classes, size = len(examples.classes), examples.size_in_bytes
         penalty, held_out = tune(examples.sample, classes, self.metric)
         if examples.is_small:
             arrays = Problem(examples.sample, classes).fit(penalty)
         else:
             ((rest, _),) = examples.splits(examples.frame)
-            held_out = Scorer(fit_across_workers(rest, classes, penalty), classes)(
+            held_out = Scorer(fit_across_workers(rest, classes, penalty, size), classes)(
                 pa.array(examples.sample.text)
             )
-            arrays = fit_across_workers(examples.frame, classes, penalty)
+            arrays = fit_across_workers(examples.frame, classes, penalty, size)
         model = LinearModel(inputs=self.inputs, classes=classes, arrays=arrays)
         return Learned([model], held_out, penalty._asdict())
