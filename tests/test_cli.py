@@ -33,6 +33,12 @@ def test_flags_win_over_a_recipe_whose_values_stay_as_written(tmp_path):
     assert (settings.input, settings.output, settings.period) == ("b.csv", "no", "2027.10")
 
 
+def test_a_name_given_twice_in_yaml_is_refused(tmp_path):
+    (tmp_path / "a.yaml").write_text("output: a\noutput: b\n")
+    with pytest.raises(SettingsError, match="a name twice"):
+        sortyard.ingest(config=tmp_path / "a.yaml", input="a.csv")
+
+
 def test_all_faults_in_the_settings_are_told_together():
     with pytest.raises(SettingsError) as raised:
         sortyard.train(input="a.csv", lable="code", model="a/b", precision=95)

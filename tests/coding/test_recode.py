@@ -5,7 +5,7 @@ from sortyard.coding import editions
 from sortyard.coding.book import Book, in_order
 from sortyard.coding.ledger import Ledger
 from sortyard.coding.taxonomy import Taxonomy
-from sortyard.errors import InputError, ModelError
+from sortyard.errors import InputError, ModelError, SettingsError
 
 TITLES = {
     "bread": "Verdo rye loaf",
@@ -69,12 +69,26 @@ def test_a_mapping_that_only_swaps_codes_still_tells_models_and_labels_apart(spa
     ("pairs", "message"),
     [
         ([("1.1", "5")], "'1.1' where the ledger has '01.10'"),
+        ([("01.10", "03.11;03.12")], "a row of its own"),
         ([("5", "01.10")], "none of the ledger's codes"),
     ],
 )
 def test_a_mapping_that_does_not_fit_is_refused(pairs, message):
     with pytest.raises(InputError, match=message):
         editions.next_edition(Book(["id"], ["title"], codes=["01.10", "02.20"]), pairs, Taxonomy())
+
+
+def test_nothing_moves_a_code_twice_or_back(office, variant):
+    rules = office.file("rules:\n- name: loaves\n  words: loaf\n  code: 01.10\n", ".yaml")
+    office.score(TITLES, rules=rules)
+    with pytest.raises(InputError, match="not a header"):
+        office.run("recode", mapping=office.file("02.30,02.31\n02.30,02.32\n"))
+    office.run("recode", mapping=office.file("old,new\n01.10,01.20\n01.20,01.10\n"))
+    with pytest.raises(InputError, match="applied already"):
+        office.run("recode", mapping=office.file("old,new\n01.10,01.20\n01.20,01.10\n02.30,02.31\n"))
+    with pytest.raises(SettingsError, match=r"'loaves' still gives '01.10'"):
+        office.score(TITLES, rules=rules, model=variant("renumbered", lambda code: code))
+    assert office.codes().prediction["bread"] == "01.20"
 
 
 def test_periods_are_ordered_by_date_or_else_by_arrival():

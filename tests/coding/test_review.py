@@ -134,3 +134,20 @@ def test_conflicts_stale_files_and_codes_that_the_model_never_saw(office):
     assert sorted(theirs.code) == ["01.10", "01.10", "02.10", "02.20", "05.90"]
     learned = Ledger.at(str(office.ledger)).human_decisions().collect()
     assert sorted(map(tuple, learned)) == [("drill", "01.10"), ("socks", "05.90")]
+
+
+def test_a_file_that_only_agreed_changes_nothing_the_second_time(office):
+    office.score({"a": "drill"})
+    office.decide({"a": "01.10"})
+    agreeing = office.file("id,label\na,01.10\n")
+    office.run("review_import", input=agreeing)
+    office.decide({"a": "01.20"})
+    assert office.run("review_import", input=agreeing)["imported"] == 0
+    assert office.codes().prediction["a"] == "01.20"
+
+
+def test_a_correction_in_the_wrong_column_is_refused(office):
+    office.score({"a": "Bosel cheddar", "b": "Verdo rye loaf"})
+    rows = office.file("id,prediction,confirm,label\na,02.20,yes,\nb,01.10,no,\n")
+    with pytest.raises(InputError, match=r"(?s)'b'.*goes under label.*'a'.*changed to '02.20'"):
+        office.run("review_import", input=rows)

@@ -3,6 +3,8 @@
 import pandas as pd
 import pytest
 
+import sortyard
+from sortyard.coding.made_up import catalogue
 from sortyard.errors import InputError, OutputError, SettingsError
 
 BREAD, PASTA, CHEESE = "Verdo rye loaf 500 g", "Korlu spaghetti 1kg", "Bosel cheddar 250g"
@@ -128,3 +130,18 @@ def test_what_cannot_be_a_ledger_or_an_id_is_refused(office):
     with pytest.raises(InputError, match="no ledger at"):
         office.decide({"1": "01.10"})
     assert not office.ledger.exists()
+
+
+def test_removing_a_review_rule_does_not_let_a_newer_model_in(office, swapped):
+    titles = {"bread": "Verdo rye loaf"}
+    office.score(titles, rules=office.file("rules:\n- name: check\n  words: loaf\n  review: true\n", ".yaml"))
+    _, rows = office.score(titles, model=swapped, rules=office.file("rules: []", ".yaml"))
+    assert rows.loc["bread", ["prediction", "decided_by", "model_version"]].tolist() == ["01.10", "model", 1]
+
+
+def test_a_missing_column_does_not_make_every_text_look_changed(office):
+    rows = catalogue(100)
+    sortyard.train(input=rows, text="shop,title", label="code", model="wide", home=office.common["home"])
+    office.score(rows, model="wide")
+    with pytest.raises(InputError, match="follows the text of 'shop', 'title'"):
+        office.score(rows.drop(columns="shop"))

@@ -20,7 +20,7 @@ from sortyard.text.inputs import joined
 
 MOST_ROWS = 250_000
 YES = {"yes", "y", "x", "ok", "true", "1"}
-NO = {"no", "n", "false", "0"}
+UNTICKED = {"false", "0"}
 Decision = dict[str, Any]
 
 
@@ -37,6 +37,8 @@ class Answer:
     origin: str
     """The row's ticket; for a plain file, a digest of its name and content."""
     has_ticket: bool
+    prediction: str | None
+    """What the row says of the suggestion, which a reviewer may have typed over."""
 
 
 @dataclass
@@ -56,7 +58,7 @@ def digest(content: Any) -> str:
 
 def read_answers(frame: DataFrame, name: str, ledger: Ledger, reviewer: str | None) -> Answers:
     rows = _rows(frame, name, ledger)
-    filled = [row for row in rows if row["label"] or (row["confirm"] or "no").casefold() not in NO]
+    filled = [row for row in rows if row["label"] or (row["confirm"] or "0").casefold() not in UNTICKED]
     answers = Answers(blank=len(rows) - len(filled))
     if not filled:
         return answers
@@ -74,14 +76,23 @@ def read_answers(frame: DataFrame, name: str, ledger: Ledger, reviewer: str | No
         if not row["meant"]:
             answers.faults.append(f"{place}: the ledger has no such id")
         elif not row["label"] and row["confirm"].casefold() not in YES:
-            answers.faults.append(f"{place}: confirm is {row['confirm']!r}, not yes or blank")
+            answers.faults.append(
+                f"{place}: confirm is {row['confirm']!r}, not yes; a correction goes under label"
+            )
         elif (shown := _shown(row, answers.histories[row["meant"]])) is None:
             answers.faults.append(f"{place}: its ticket is not from this ledger")
         else:
             has_ticket = row["entry"] is not None
             origin = row["ticket"] if has_ticket else whole
             answer = Answer(
-                place, row["label"], row["reviewer"] or reviewer, row["note"], shown, origin, has_ticket
+                place,
+                row["label"],
+                row["reviewer"] or reviewer,
+                row["note"],
+                shown,
+                origin,
+                has_ticket,
+                row["prediction"],
             )
             answers.of[row["meant"]].append(answer)
     return answers
@@ -98,7 +109,8 @@ def _rows(frame: DataFrame, name: str, ledger: Ledger) -> list[dict[str, Any]]:
 
     product, inputs = product_of(frame, ids), ledger.book.inputs
     columns = {
-        column: optional(column) for column in ("label", "confirm", "ticket", "reviewer", "note", "text")
+        column: optional(column)
+        for column in ("label", "confirm", "ticket", "reviewer", "note", "text", "prediction")
     }
     if all(column.casefold() in present for column in inputs):
         columns["text"] = joined(frame, inputs)

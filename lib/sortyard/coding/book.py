@@ -24,6 +24,7 @@ class Edition:
     models: list[str]
     """The MLflow runs of the models that scored under it."""
     ended: float
+    rule_codes: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Book:
     periods: dict[str, int] = field(default_factory=dict)
     """In order of arrival, each with the entry at which its codes were given out."""
     has_rules: bool = False
+    rule_codes: dict[str, str] = field(default_factory=dict)
+    """The code that each rule gave when it last ran, by the rule's name."""
     decided: int = 0
     """The latest entry that added decisions."""
 

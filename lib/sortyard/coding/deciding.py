@@ -85,6 +85,11 @@ class Decider:
         ]
         scored = self._scored(cases, kept, F.expr("basis IS NULL AND rule_code IS NULL"))
         own = {k: F.when(case.basis.isNull(), v).otherwise(case.basis[k]) for k, v in self._by_model.items()}
+        # A rule that asked for a review only passed on the model's answer.
+        own |= {
+            "rule": F.lit(None).cast("string"),
+            "decided_by": F.replace(own["decided_by"], F.lit("rule"), F.lit("model")),
+        }
         facts = {name: case[name] for name in ("product", "text", "hold", "standing", "cause", "seen")}
         outcome = overruled(own, case.rule, case.rule_code)
         rows = _held(_select(scored, {**facts, **outcome, "previous_code": case.before}))
@@ -150,7 +155,10 @@ class Decider:
             {"rule": "if(theirs OR hold, NULL, rule)", "rule_code": "if(theirs OR hold, NULL, rule_code)"},
             {
                 "basis": f"""CASE WHEN theirs THEN person.outcome WHEN hold OR {self.rescore} THEN NULL
-                    WHEN rule IS NULL THEN by_model.outcome ELSE suggested.outcome END""",
+                    WHEN rule IS NOT NULL THEN suggested.outcome
+                    WHEN by_model IS NOT NULL THEN by_model.outcome
+                    WHEN suggested.outcome.model_version != {self.version.number}
+                    THEN suggested.outcome END""",
                 "same_rule": "rule <=> now.outcome.rule AND rule_code <=> "
                 + _RULE_CODE.format("now.outcome."),
             },

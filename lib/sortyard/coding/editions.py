@@ -14,15 +14,18 @@ from sortyard.coding.book import Book, Edition
 from sortyard.coding.cells import as_text
 from sortyard.coding.spelling import Codes
 from sortyard.coding.taxonomy import MOST_CODES, Taxonomy
-from sortyard.errors import InputError, ModelError, listing
+from sortyard.errors import InputError, ModelError, SettingsError, listing
 from sortyard.runtime.columns import col, find_columns
 from sortyard.runtime.frames import local_frame
 
 _HEADERS = ("old|from|source|previous|before", "new|to|target|next|after")
+_SEVERAL_CODES = re.compile(r"[\w.]*\d[\w.]*(\s*[;|,/+]\s*[\w.]*\d[\w.]*)+")
 
 
-def read_mapping(frame: DataFrame, name: str) -> list[tuple[str, str | None]]:
+def read_mapping(frame: DataFrame, name: str, book: Book) -> list[tuple[str, str | None]]:
     """Pairs of an old code and a new one, from columns named so, or from a table of two columns."""
+    if any(map(Codes([*book.codes, *book.codes_of(max(1, book.edition - 1))]).find, frame.columns)):
+        raise InputError(f"{name} starts with codes, not a header.", "Put a row `old,new` at its top.")
     patterns = [re.compile(rf"(?i)((code|label)[ _]?)?({words})([ _]?(code|label))?") for words in _HEADERS]
     columns = [next(filter(pattern.fullmatch, frame.columns), "") for pattern in patterns]
     if not all(columns):
@@ -46,8 +49,11 @@ def next_edition(
 ) -> tuple[Book, list[str]]:
     """The book after a mapping, and the codes that the mapping leaves out, which stay as they are."""
     known, listed = Codes(book.codes), {old for old, _ in pairs}
+    _refuse_repeat(book, pairs)
     mapping: dict[str, list[str]] = {}
     for old, new in pairs:
+        if new and _SEVERAL_CODES.fullmatch(new) and new not in (*taxonomy.titles, *book.codes):
+            raise InputError(f"The mapping has {new!r} in one cell.", "Give each new code a row of its own.")
         meant = known.find(old)
         if meant and meant != old and meant not in listed:
             raise InputError(
@@ -68,9 +74,36 @@ def next_edition(
             f"The new taxonomy lacks {listing(unknown)}.", "Map every old code to one that it has."
         )
     titles = {code: title for code, title in book.titles.items() if mapping.get(code) == [code]}
-    ended = Edition(mapping, digest(pairs), book.models, time.time())
+    ended = Edition(mapping, digest(pairs), book.models, time.time(), book.rule_codes)
     moved_on = replace(book, editions=[*book.editions, ended], codes=[], titles=titles, models=[])
     return moved_on.knowing(targets, taxonomy), unlisted
+
+
+def _refuse_repeat(book: Book, pairs: list[tuple[str, str | None]]) -> None:
+    """A mended copy of the last mapping would move its codes a second time."""
+    last = book.editions[-1].mapping if book.editions else {}
+    repeats = [new in last.get(old, ()) for old, new in pairs if old != new]
+    if any(repeats) and 2 * sum(repeats) >= len(repeats):
+        raise InputError(
+            "Most of this mapping has been applied already.",
+            "To correct the last one, map from the codes that the ledger has now.",
+        )
+
+
+def check_rules(book: Book, rule_codes: dict[str, str], more_codes: Collection[str]) -> None:
+    """Refuse rules that were written for an earlier edition, and would undo its mapping."""
+    for edition in book.editions:
+        moved_on = {code for code, new in edition.mapping.items() if code not in new}
+        if retired := sorted(moved_on & set(more_codes) - set(book.codes)):
+            raise SettingsError(
+                f"The rules list codes of an old edition: {listing(retired)}.", "Remove them."
+            )
+        for name, code in rule_codes.items():
+            if code in moved_on and edition.rule_codes.get(name) == code:
+                raise SettingsError(
+                    f"Rule {name!r} still gives {code!r}, which `recode` has moved.",
+                    "Change its code; or, if it means the new edition's, rename the rule.",
+                )
 
 
 def moved(rows: DataFrame, book: Book) -> DataFrame:

@@ -17,6 +17,9 @@ class Verdicts:
     book: Book
     answers: Answers
     again: bool
+    agreed_before: set[str]
+    """Marks of the answers that were imported earlier and, agreeing with the ledger, added no row."""
+    agreed: list[str] = field(default_factory=list)
     rows: list[Decision] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     conflicts: list[dict[str, Any]] = field(default_factory=list)
@@ -34,6 +37,10 @@ class Verdicts:
         standing = [row for row in history if row["standing"]][-1]
         source = digest(sorted({(each.origin, each.label or "", each.reviewer or "") for each in answers}))
         imported = [row for row in history if row["source"] == source]
+        mark = digest([standing["product"], source])
+        if mark in self.agreed_before and not self.again:
+            self.counts["unchanged"] += len(answers)
+            return
         if imported and not self.again:
             self.counts["unchanged"] += len(answers)
             codes = [code for row in imported for code in self.book.moved(row["code"], row["edition"])]
@@ -47,6 +54,8 @@ class Verdicts:
         rows = [
             row for text, given in by_text.items() for row in self._on_text(text, given, history, standing)
         ]
+        if not rows:
+            self.agreed.append(mark)
         if rows and not any(row["standing"] for row in rows):
             self.stale.append(standing["product"])
             if standing["decided_by"] != "person":  # as if the answer had come before the text changed
@@ -65,6 +74,11 @@ class Verdicts:
         if answer.label is None:
             if shown["code"] is None:
                 faults.append(f"{answer.place}: there is no suggestion to confirm")
+            elif (typed := self._valid[shown["edition"]].find(answer.prediction or "")) not in (
+                None,
+                shown["code"],
+            ):
+                faults.append(f"{answer.place}: prediction was changed to {typed!r}; put that under label")
             return book.moved(shown["code"], shown["edition"]) if shown["code"] is not None else None
         for edition in (shown["edition"] if answer.has_ticket else book.edition, book.edition):
             if (code := self._valid[edition].find(answer.label)) is not None:
@@ -75,6 +89,8 @@ class Verdicts:
         hint = (
             "It is of an old edition."
             if is_old
+            else "It is a parent: choose a code under it."
+            if answer.label.partition(" – ")[0] in book.titles
             else suggestion(answer.label, book.codes if len(faults) < 20 else ())
         )
         faults.append(f"{answer.place}: unknown code {answer.label!r}. {hint}".strip())

@@ -97,11 +97,21 @@ class Writing(Settings):
     output: Uri = Field(description="a Delta table, unless it ends in .parquet, .csv or .xlsx")
 
 
+class _TextLoader(yaml.BaseLoader):
+    """PyYAML would keep the last of two equal keys, as when the dash between two rules is forgotten."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            raise yaml.YAMLError(f"the entry at line {node.start_mark.line + 1} has a name twice.")
+        return mapping
+
+
 def read_yaml(path: str | Path) -> dict[str, Any]:
     """Read a YAML mapping with every value as text, so that `2027.10` and `no` stay as written."""
     try:
         with Path(path).open("rb") as stream:
-            content = yaml.load(stream, Loader=yaml.BaseLoader)
+            content = yaml.load(stream, Loader=_TextLoader)
     except (OSError, yaml.YAMLError, RecursionError) as error:
         raise SettingsError(f"Cannot read {path}: {error}") from None
     if not isinstance(content, dict):

@@ -60,12 +60,12 @@ def _make_files(folder: Path, seed: int) -> None:
 
 def _some_rows(scored: Reading) -> list[dict[str, str]]:
     frame = read_table(scored).frame.orderBy("id")
-    rows = [row for status in ("auto", "review") for row in frame.where(frame.status == status).take(4)]
+    rows = [row for kind in ("status = 'auto'", "confidence < 0.7") for row in frame.where(kind).take(4)]
     return [
         {
             "title": " ".join(row.title.split()),
             "prediction": f"{row.prediction} {row.prediction_title}",
-            "confidence": f"{row.confidence:.0%}",
+            "confidence": f"{row.confidence:.1%}",
             "status": row.status,
         }
         for row in rows

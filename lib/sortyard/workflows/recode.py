@@ -28,12 +28,12 @@ _COUNTED = {
 def run(settings: RecodeSettings) -> Summary:
     table = read_table(Reading(input=settings.mapping, home=settings.home))
     taxonomy = read_taxonomy(settings, settings.taxonomy) or Taxonomy()
-    pairs = editions.read_mapping(table.frame, table.name)
     next_step = (
         f"sortyard train --ledger {settings.ledger} --promote ..., since older models are now refused."
     )
     with Ledger.for_writing(settings.ledger, settings.home) as ledger:
         before = ledger.book
+        pairs = editions.read_mapping(table.frame, table.name, before)
         if before.editions and before.editions[-1].source == editions.digest(pairs):
             done = f"This mapping has been applied already: the ledger stays in edition {before.edition}."
             return Summary([done], {"edition": before.edition, **dict.fromkeys(_COUNTED, 0)}, next_step)

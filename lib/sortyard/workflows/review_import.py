@@ -26,20 +26,21 @@ def run(settings: ReviewImportSettings) -> Summary:
     with Ledger.for_writing(settings.ledger, settings.home) as ledger, step(f"Importing {name}"):
         book = ledger.book.knowing((), taxonomy)
         answers = read_answers(source.frame, name, ledger, settings.reviewer)
-        verdicts = Verdicts(book, answers, settings.again)
+        agreed = {mark for entry in ledger.journal.records() for mark in entry["facts"].get("agreed", ())}
+        verdicts = Verdicts(book, answers, settings.again, agreed)
         refuse_faults(answers.faults, name)
         counts = {kind: verdicts.counts[kind] for kind in _KINDS}
         imported = counts["confirmed"] + counts["corrected"] + counts["unresolved"]
         facts = {"imported": imported, **counts, "blank": answers.blank, "stale": len(verdicts.stale)}
         with recorded("review import", settings, source) as record:
             book = replace(book, decided=ledger.entry + 1) if verdicts.rows else book
-            if book != ledger.book:
+            if book != ledger.book or set(verdicts.agreed) - agreed:
                 stamps: dict[str, Any] = {
                     "run_id": record.id,
                     "period": book.latest_period,
                     "edition": book.edition,
                 }
-                outcome = (book, {**facts, "file": name})
+                outcome = (book, {**facts, "file": name, "agreed": verdicts.agreed})
                 ledger.prepare(
                     decisions_frame(verdicts.rows), lambda: outcome, command="review import", **stamps
                 ).commit()

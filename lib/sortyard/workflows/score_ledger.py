@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from sortyard.coding import tallies
 from sortyard.coding.book import Book, fitting_type
 from sortyard.coding.deciding import Decider, hashes
-from sortyard.coding.editions import check_model
+from sortyard.coding.editions import check_model, check_rules
 from sortyard.coding.ledger import Ledger, decisions_frame, latest
 from sortyard.coding.matching import Matcher, first_match
 from sortyard.coding.products import products, require_one_text, sightings
@@ -113,6 +113,14 @@ def _book(
     # A model that reads more columns must not make every product's text look changed.
     present = {name.casefold() for name in frame.columns}
     keeps_inputs = book.inputs and all(name.casefold() in present for name in book.inputs)
+    if not keeps_inputs and len(book.inputs) not in (0, len(model.stages[0].inputs)) and not settings.rescore:
+        raise InputError(
+            f"The ledger follows the text of {listing(book.inputs)}, and the input lacks some of these.",
+            "Add them. Or give --rescore to follow this model's columns; every text then counts as changed.",
+        )
+    rule_codes = {rule.name: rule.code for rule in rules.rules if rule.code} if rules else book.rule_codes
+    if rules:
+        check_rules(book, rule_codes, rules.codes)
     book = book.knowing([*decision.classes, *(rules.codes if rules else ())], decision.taxonomy)
     if rules:
         rules.check_codes(book.codes)
@@ -123,6 +131,7 @@ def _book(
         inputs=book.inputs if keeps_inputs else model.stages[0].inputs,
         code_type=book.code_type if book.models else kind,
         models=sorted({*book.models, version.run_id}),
+        rule_codes=rule_codes,
         has_rules=bool(rules.rules) if rules else book.has_rules,
     )
 
