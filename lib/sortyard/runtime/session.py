@@ -118,6 +118,8 @@ def _copy_with_delta(theirs: SparkSession) -> SparkSession:
     for name, value in DEFAULTS.items():
         if spark.conf.isModifiable(name):
             spark.conf.set(name, value)
+    SparkSession._activeSession = spark
+    jvm().SparkSession.setActiveSession(spark._jsparkSession)
     return spark
 
 

@@ -40,7 +40,9 @@ class LinearModel(Stage, Model):
         shared, classes = self._shared, self.classes
 
         def start() -> BatchFunction:
-            score, calibrate = Scorer(shared.value, classes), Calibration.among(shared.value)
+            if "scorer" not in vars(shared):  # a worker keeps its broadcasts from task to task
+                vars(shared)["scorer"] = Scorer(shared.value, classes)
+            score, calibrate = vars(shared)["scorer"], Calibration.among(shared.value)
             return lambda batch: (
                 calibrate(find(score, batch)) if calibrate else find(score, batch)
             ).to_arrow()
