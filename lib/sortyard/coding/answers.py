@@ -1,6 +1,5 @@
 """Read a reviewer's file, and find the product and the decision that each filled row is about."""
 
-import hashlib
 import json
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from sortyard.coding.book import digest
 from sortyard.coding.cells import as_text
 from sortyard.coding.ledger import Ledger
 from sortyard.coding.products import id_values, product_of
@@ -50,10 +50,6 @@ class Answers:
     faults: list[str] = field(default_factory=list)
     respelled: list[str] = field(default_factory=list)
     blank: int = 0
-
-
-def digest(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
 
 
 def read_answers(frame: DataFrame, name: str, ledger: Ledger, reviewer: str | None) -> Answers:

@@ -1,5 +1,7 @@
 """What a ledger knows besides its decisions: its id columns, valid codes, periods and editions."""
 
+import hashlib
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -92,6 +94,10 @@ class Book:
     def titled(self, code: str | None) -> str | None:
         """A code as a person would like to read it."""
         return f"{code} – {self.titles[code]}" if code in self.titles else code
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
 
 
 def fitting_type(kind: str, codes: Iterable[str]) -> str:

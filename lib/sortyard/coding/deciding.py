@@ -18,7 +18,7 @@ from sortyard.coding.matching import overruled
 from sortyard.coding.results import model_outcome
 from sortyard.runtime.columns import col
 from sortyard.runtime.registry import Version
-from sortyard.text.inputs import fingerprint
+from sortyard.text.inputs import as_inputs, fingerprint
 
 _CASE = "sortyard_case"
 _RULE_CODE = "if({0}rule IS NOT NULL AND {0}status = 'auto', {0}code, NULL)"
@@ -103,12 +103,9 @@ class Decider:
     def _scored(self, frame: DataFrame, kept: list[str], needed: Column) -> DataFrame:
         """Run the model on the rows that need it; the others pass as empty texts."""
         *stages, _ = self.model.stages
-        first, *others = stages[0].inputs
         text = F.when(needed, col("reads" if "reads" in frame.columns else "text"))
-        blanks = [F.lit(None).cast("string").alias(name) for name in others]
-        return PipelineModel(stages).transform(
-            frame.select(F.struct(*kept).alias(_CASE), text.alias(first), *blanks)
-        )
+        cases = frame.select(F.struct(*kept).alias(_CASE), text.alias("text"))
+        return PipelineModel(stages).transform(as_inputs(cases, stages[0].inputs))
 
     def _recalled(self, known: DataFrame) -> DataFrame:
         """Each product beside its standing decision and the latest of each kind about its present text."""

@@ -1,7 +1,5 @@
 """Move codes from one edition of a classification to the next."""
 
-import hashlib
-import json
 import re
 import time
 from collections.abc import Callable, Collection
@@ -10,7 +8,7 @@ from dataclasses import replace
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from sortyard.coding.book import Book, Edition
+from sortyard.coding.book import Book, Edition, digest
 from sortyard.coding.cells import as_text
 from sortyard.coding.spelling import Codes
 from sortyard.coding.taxonomy import MOST_CODES, Taxonomy
@@ -40,8 +38,8 @@ def read_mapping(frame: DataFrame, name: str, book: Book) -> list[tuple[str, str
     return list(dict.fromkeys((old, new) for old, new in rows if old))
 
 
-def digest(pairs: list[tuple[str, str | None]]) -> str:
-    return hashlib.sha256(json.dumps(sorted(pairs, key=str)).encode()).hexdigest()[:16]
+def source_of(pairs: list[tuple[str, str | None]]) -> str:
+    return digest(sorted(pairs, key=str))
 
 
 def next_edition(
@@ -74,7 +72,7 @@ def next_edition(
             f"The new taxonomy lacks {listing(unknown)}.", "Map every old code to one that it has."
         )
     titles = {code: title for code, title in book.titles.items() if mapping.get(code) == [code]}
-    ended = Edition(mapping, digest(pairs), book.models, time.time(), book.rule_codes)
+    ended = Edition(mapping, source_of(pairs), book.models, time.time(), book.rule_codes)
     moved_on = replace(book, editions=[*book.editions, ended], codes=[], titles=titles, models=[])
     return moved_on.knowing(targets, taxonomy), unlisted
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from sortyard.coding.answers import Answer, Answers, Decision, digest
-from sortyard.coding.book import Book
+from sortyard.coding.answers import Answer, Answers, Decision
+from sortyard.coding.book import Book, digest
 from sortyard.coding.spelling import Codes
 from sortyard.errors import suggestion
 

@@ -12,6 +12,7 @@ from pyspark.sql import functions as F
 from sortyard.errors import InputError, listing
 from sortyard.learners.candidates import LONGEST_TEXT
 from sortyard.runtime.columns import col, find_columns
+from sortyard.runtime.frames import held
 from sortyard.text.inputs import fingerprint, joined
 
 FOLDS = 5
@@ -61,12 +62,9 @@ class Examples:
             .agg(F.min("text").alias("text"), F.count("*").alias("rows"))
             .withColumn("labelled", F.sum(F.when(F.col("name").isNotNull(), F.col("rows"))).over(same_text))
             .withColumn("share", F.col("rows") / F.col("labelled"))
-            .cache()
         )
-        try:
-            yield cls._count(distinct, label, dict(frame.dtypes)[label], seed)
-        finally:
-            distinct.unpersist()
+        with held(distinct) as kept:
+            yield cls._count(kept, label, dict(frame.dtypes)[label], seed)
 
     @classmethod
     def _count(cls, distinct: DataFrame, label: str, label_type: str, seed: int) -> "Examples":
@@ -109,8 +107,8 @@ class Examples:
     def splits(self, frame: DataFrame) -> list[tuple[DataFrame, DataFrame]]:
         """Split a frame with `draw` into rows to learn from and rows held out, which make up `sample`."""
         parts = [rows for _, rows in self.sample.groupby("fold")] if self.is_small else [self.sample]
-        held = [F.col("draw").between(float(rows.draw.min()), float(rows.draw.max())) for rows in parts]
-        return [(frame.where(~inside), frame.where(inside)) for inside in held]
+        bounds = [F.col("draw").between(float(rows.draw.min()), float(rows.draw.max())) for rows in parts]
+        return [(frame.where(~inside), frame.where(inside)) for inside in bounds]
 
 
 def _check(label: str, names: list[str], sizes: list[float], size_in_bytes: int) -> None:

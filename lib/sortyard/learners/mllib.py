@@ -12,6 +12,7 @@ from sortyard.learners.classifier import Classifier, Learned
 from sortyard.learners.examples import Examples
 from sortyard.learners.linear.fitting import fit_across_workers
 from sortyard.learners.ranking import PROBABILITIES, Ranking
+from sortyard.runtime.frames import held
 from sortyard.runtime.session import session
 from sortyard.text.inputs import TEXT, TextInput
 from sortyard.text.languages import languages_of
@@ -31,18 +32,14 @@ class MllibLogistic(Classifier):
         texts = examples.frame.withColumn(TEXT, F.col("text"))
         tokens = Pipeline(stages=token_stages(TEXT, WORDS, languages)).fit(texts)
         tasks = 1 + int(sum(examples.sizes)) // TEXTS_PER_TASK
-        words = (
-            tokens.transform(texts).repartition(tasks, "draw").sortWithinPartitions("draw", "label").cache()
-        )
-        try:
+        ordered = tokens.transform(texts).repartition(tasks, "draw").sortWithinPartitions("draw", "label")
+        with held(ordered) as words:
             held_out = [
-                self._fit_words(rest, examples.sizes).transform(held).select("draw", "label", *SCHEMA.names)
-                for rest, held in examples.splits(words)
+                self._fit_words(rest, examples.sizes).transform(part).select("draw", "label", *SCHEMA.names)
+                for rest, part in examples.splits(words)
             ]
             found = [Candidates.of(part.toPandas().sort_values(["draw", "label"])) for part in held_out]
             model = self._fit_words(words, examples.sizes)
-        finally:
-            words.unpersist()
         stages = [TextInput(inputs=self.inputs, longest=LONGEST_TEXT + 1), *tokens.stages, *model.stages]
         return Learned(stages, Candidates.join(found), {"languages": languages})
 

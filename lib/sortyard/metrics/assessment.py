@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 
 from sortyard.errors import InputError
 from sortyard.metrics.classes import Confusion, accuracy, confusion, f1_scores, macro_f1, ratio
+from sortyard.runtime.frames import held
 
 BINS = 10
 MOST_PAIRS = 1_000_000
@@ -31,8 +32,7 @@ class Assessment:
         weight, text = F.col("weight").cast("double"), F.substring("text", 1, EXAMPLE_LENGTH)
         shuffled = F.struct(F.xxhash64(text), text.alias("text"))
         ends = F.array_distinct(F.array(F.min(shuffled)["text"], F.max(shuffled)["text"]))
-        rows = rows.cache()
-        try:
+        with held(rows) as rows:
             pairs = rows.groupBy("truth", "prediction").agg(
                 F.sum(weight).alias("weight"), ends.alias("examples")
             )
@@ -41,8 +41,6 @@ class Assessment:
                 F.sum(weight * F.col("truth").eqNullSafe(F.col("prediction")).cast("int")).alias("right"),
             )
             counted = cls(pairs.limit(MOST_PAIRS).toPandas(), levels.toPandas())
-        finally:
-            rows.unpersist()
         if len(counted.pairs) in (0, MOST_PAIRS):
             fault = "No row has a label." if counted.pairs.empty else "Nearly every row has its own label."
             raise InputError(fault, "Name the column of true labels with --label.")

@@ -34,7 +34,7 @@ def run(settings: RecodeSettings) -> Summary:
     with Ledger.for_writing(settings.ledger, settings.home) as ledger:
         before = ledger.book
         pairs = editions.read_mapping(table.frame, table.name, before)
-        if before.editions and before.editions[-1].source == editions.digest(pairs):
+        if before.editions and before.editions[-1].source == editions.source_of(pairs):
             done = f"This mapping has been applied already: the ledger stays in edition {before.edition}."
             return Summary([done], {"edition": before.edition, **dict.fromkeys(_COUNTED, 0)}, next_step)
         book, unlisted = editions.next_edition(before, pairs, taxonomy)
