@@ -37,6 +37,8 @@ class Table:
     delta: DeltaTable | None = None
     row_bytes: float = 0
     """The rough size of a row, judged by the first few."""
+    typed: bool = True
+    """False where every column is text only because the format has no types."""
 
 
 def read_table(options: Reading, source: Source = None, period: str | None = None) -> Table:
@@ -100,7 +102,7 @@ def _open(spark: SparkSession, source: str, options: Reading) -> Table:
     spellings = [{name.lower() for name in frame.columns} for frame in frames]
     if odd := set.union(*spellings) - set.intersection(*spellings):
         raise InputError(f"Only some files in {source} have {listing(sorted(odd))}.", "Read them apart.")
-    return Table(reduce(DataFrame.unionByName, frames), source, location)
+    return Table(reduce(DataFrame.unionByName, frames), source, location, typed=reader not in UNTYPED)
 
 
 def _in_catalog(spark: SparkSession, name: str) -> bool:
@@ -122,6 +124,7 @@ FORMATS: dict[str, Reader] = {
     ".tsv": read_delimited,
 }
 READ_BY_FOLDER = (read_parquet, read_json)
+UNTYPED = (read_delimited, read_workbooks)
 
 
 def _reader_of(file: Location) -> Reader:
