@@ -25,7 +25,7 @@ _RELATIVE = "encoder.relative_attention_bias.weight"
 
 def build_graph(weights: Path, config: dict[str, Any]) -> onnx.ModelProto:
     """The network from token ids to their states. It has no mask, so a batch must have no padding."""
-    builder = _Builder(_read_weights(weights), config)
+    builder = _Builder(read_weights(weights), config)
     output = helper.make_tensor_value_info(builder.encode(), TensorProto.FLOAT, None)
     graph = helper.make_graph(builder.nodes, "encoder", [], [output], builder.constants)
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
@@ -57,7 +57,7 @@ def add_pooling(model: onnx.ModelProto, pooling: str) -> None:
     graph.output.append(helper.make_tensor_value_info(OUTPUT, TensorProto.FLOAT, ["batch", "width"]))
 
 
-def _read_weights(path: Path) -> dict[str, NDArray[np.float32]]:
+def read_weights(path: Path) -> dict[str, NDArray[np.float32]]:
     """Load tensors under a bare encoder's names, whichever task head the checkpoint has."""
     tensors = load_file(path)
     prefix = next((name.removesuffix(_WORDS) for name in tensors if name.endswith(_WORDS)), "")
