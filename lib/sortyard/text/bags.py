@@ -50,8 +50,8 @@ class WordCounts(Stage, Estimator):
         texts_with = {row["word"]: row["count"] for row in common.limit(self.size + 1).collect()}
         texts = texts_with.pop("", 0)
         if not texts_with:
-            raise _empty_vocabulary()
-        rarity = np.log((texts + 1) / (np.array(list(texts_with.values())) + 1)) + 1
+            raise empty_vocabulary()
+        rarity = rarities(texts, np.array(list(texts_with.values())))
         weights = (rarity if self.idf else np.ones_like(rarity)).astype(np.float32)
         return BagModel(
             words=self.words,
@@ -70,23 +70,12 @@ class Word2Vec(Stage, Estimator):
     seed: int = 0
 
     def _fit(self, dataset: DataFrame) -> BagModel:
-        from gensim.models import Word2Vec as Learner
-
-        texts = self._sample(dataset)
-        words = max(1, sum(map(len, texts)))
-        passes = int(np.clip(_WORD2VEC_PASS_WORDS // words, 5, 50))  # small collections need more
-        learner = Learner(
-            vector_size=self.dimensions, sg=self.skip_gram, min_count=_RAREST, seed=self.seed, workers=1
-        )
-        learner.build_vocab(texts)
-        if not len(learner.wv):
-            raise _empty_vocabulary()
-        learner.train(texts, total_examples=len(texts), epochs=passes)
+        vocabulary, vectors = word_vectors(self._sample(dataset), self.dimensions, self.skip_gram, self.seed)
         return BagModel(
             words=self.words,
             kind="skipgram" if self.skip_gram else "cbow",
-            vocabulary=learner.wv.index_to_key,
-            arrays={"weights": learner.wv.vectors},
+            vocabulary=vocabulary,
+            arrays={"weights": vectors},
         )
 
     def _sample(self, dataset: DataFrame) -> list[list[str]]:
@@ -100,12 +89,38 @@ class Word2Vec(Stage, Estimator):
             ]
 
 
+def rarities(texts: int, texts_with: np.ndarray) -> np.ndarray:
+    """The inverse document frequency of words that are in so many of the texts."""
+    return np.log((texts + 1) / (texts_with + 1)) + 1
+
+
+def word_vectors(
+    texts: list[list[str]], dimensions: int, skip_gram: bool, seed: int
+) -> tuple[list[str], np.ndarray]:
+    """The words that occur more than once, and their word2vec vectors."""
+    from gensim.models import Word2Vec as Learner
+
+    words = max(1, sum(map(len, texts)))
+    passes = int(np.clip(_WORD2VEC_PASS_WORDS // words, 5, 50))  # small collections need more
+    learner = Learner(vector_size=dimensions, sg=skip_gram, min_count=_RAREST, seed=seed, workers=1)
+    learner.build_vocab(texts)
+    if not len(learner.wv):
+        raise empty_vocabulary()
+    learner.train(texts, total_examples=len(texts), epochs=passes)
+    return learner.wv.index_to_key, learner.wv.vectors
+
+
+def word_counter(vocabulary: list[str]) -> CountVectorizer:
+    """Its `transform` counts these words in lists of words."""
+    return CountVectorizer(analyzer=list, vocabulary=vocabulary, dtype=np.float32)
+
+
 def _weighted_bags(vocabulary: list[str], weights: np.ndarray, texts: list[np.ndarray]) -> Vectors:
-    counts = CountVectorizer(analyzer=list, vocabulary=vocabulary, dtype=np.float32).transform(texts)
+    counts = word_counter(vocabulary).transform(texts)
     return unit_rows(counts.toarray() * weights if weights.ndim == 1 else counts @ weights)
 
 
-def _empty_vocabulary() -> InputError:
+def empty_vocabulary() -> InputError:
     return InputError(
         "The vocabulary is empty: apart from stop words, no word occurs in two texts.",
         "Check --text and --language, or use the representation `sentence`.",

@@ -1,0 +1,1 @@
+"""Columns of numbers, dates and categories: reading, preparing, selecting and balancing them."""

@@ -1,0 +1,86 @@
+"""The first stage of a model that reads several kinds of column."""
+
+from dataclasses import field
+
+from pyspark.ml import Transformer
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from sortyard.errors import InputError, listing
+from sortyard.runtime.columns import constant, find_columns
+from sortyard.runtime.dates import read_dates
+from sortyard.runtime.stages import Stage
+from sortyard.tabular.numbers import NAN, array_of, is_unreadable, numbers
+from sortyard.text.inputs import TEXT, joined
+from sortyard.text.limits import LONGEST_TEXT
+
+NUMBERS, CATEGORIES = "_sortyard_numbers", "_sortyard_categories"
+NESTED = ("array", "map", "struct", "binary", "vector", "interval")
+_DAY = 86_400
+
+
+class Inputs(Stage, Transformer):
+    """Adds `TEXT`, `NUMBERS` and `CATEGORIES`, each if there is such a column.
+
+    Dates follow the numbers, as days since 1970. A missing number is NaN. A category is trimmed and in
+    lower case, and empty if it is missing. `copies` says whether equal rows are copies of one record,
+    and not equal by chance.
+    """
+
+    text: list[str] = field(default_factory=list)
+    numbers: list[str] = field(default_factory=list)
+    dates: list[str] = field(default_factory=list)
+    categories: list[str] = field(default_factory=list)
+    copies: bool = True
+
+    @property
+    def cells(self) -> list[str]:
+        return [*self.numbers, *self.dates, *self.categories]
+
+    @property
+    def inputs(self) -> list[str]:
+        return [*self.text, *self.cells]
+
+    def _transform(self, frame: DataFrame) -> DataFrame:
+        kinds = dict(frame.dtypes)
+        find_columns(frame, self.inputs)  # to name all that are missing at once
+        if nested := [name for name in find_columns(frame, self.cells) if kinds[name].startswith(NESTED)]:
+            raise InputError(f"The cells of {listing(nested)} are not single values.", "Flatten them.")
+        added = {}
+        if self.text:
+            added[TEXT] = F.substring(joined(frame, self.text), 1, LONGEST_TEXT + 1)
+        if self.numbers or self.dates:
+            seconds = [read_dates(frame, name).cast("double") for name in find_columns(frame, self.dates)]
+            days = [F.coalesce(each / _DAY, F.lit(NAN)) for each in seconds]
+            added[NUMBERS] = F.concat(numbers(frame, find_columns(frame, self.numbers)), F.array(*days))
+        if self.categories:
+            added[CATEGORIES] = self._categories(frame)
+        return frame.withColumns(added)
+
+    def _categories(self, frame: DataFrame) -> Column:
+        def spelled(cell: Column) -> Column:
+            plain = F.regexp_replace(cell, r"^[\s\h]+|[\s\h]+$|(?<=\d)\.0$", "")
+            return F.coalesce(F.lower(plain), F.lit(""))
+
+        return F.transform(array_of(find_columns(frame, self.categories), "string"), spelled)
+
+    def unreadable_numbers(self, frame: DataFrame) -> dict[str, int]:
+        """By column, the cells that hold something else than a number."""
+        kinds = dict(frame.dtypes)
+        names = [name for name in find_columns(frame, self.numbers) if kinds[name] == "string"]
+        cells = frame.select(F.posexplode(array_of(names, "string")))
+        return _by_column(cells.where(is_unreadable(F.col("col"))), names) if names else {}
+
+    def unseen_categories(self, frame: DataFrame, known: list[list[str]]) -> dict[str, int]:
+        """By column, the cells whose category is not among the known ones."""
+        if not self.categories:
+            return {}
+        pairs = constant([f"{at} {value}" for at, values in enumerate(known) for value in ("", *values)])
+        listed = F.broadcast(frame.sparkSession.range(1).select(F.explode(pairs).alias("pair")))
+        cells = frame.select(F.posexplode(self._categories(frame)))
+        unseen = cells.withColumn("pair", F.concat_ws(" ", "pos", "col")).join(listed, "pair", "left_anti")
+        return _by_column(unseen, self.categories)
+
+
+def _by_column(cells: DataFrame, names: list[str]) -> dict[str, int]:
+    return {names[at]: count for at, count in sorted(cells.groupBy("pos").count().collect())}

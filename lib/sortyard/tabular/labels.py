@@ -1,0 +1,51 @@
+"""Read a label, and tell a class from a quantity."""
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from sortyard.errors import InputError, listing
+from sortyard.runtime.columns import col, find_columns
+from sortyard.settings.learning import Task
+from sortyard.tabular.inputs import NESTED
+from sortyard.tabular.numbers import MISSING, are_numbers, numbers
+
+FEW_VALUES = 12
+_VALUES_JUDGED = 2_000
+
+
+def label_text(frame: DataFrame, label: str) -> Column:
+    """A label as text without outer spaces; null where there is none."""
+    (name,) = find_columns(frame, [label])
+    kind = dict(frame.dtypes)[name]
+    if kind.startswith(NESTED):
+        raise InputError(f"The label {name!r} is of type {kind}.", "Give one label for each row.")
+    text = F.regexp_replace(col(name).cast("string"), r"^[\s\h]+|[\s\h]+$", "")
+    return F.when(~text.isin("", "NaN" if kind in ("float", "double") else ""), text)
+
+
+def label_value(frame: DataFrame, label: str) -> Column:
+    """A label as a number; null where there is none."""
+    label_text(frame, label)
+    return F.nanvl(numbers(frame, find_columns(frame, [label]))[0], F.lit(None))
+
+
+def find_task(frame: DataFrame, label: str, typed: bool, from_text: bool) -> Task:
+    """Numbers with many values are quantities, unless they may be codes. `typed`: text is meant as text."""
+    (name,) = find_columns(frame, [label])
+    counts = frame.groupBy(label_text(frame, name).alias("value")).count().dropna()
+    found = counts.orderBy(F.xxhash64("value")).limit(_VALUES_JUDGED).toPandas()
+    found = found[~found.value.astype(str).str.lower().isin(MISSING)]
+    values, repeated = found.value, found["count"].sum() >= 3 * len(found)
+    if len(values) <= 2 or (len(values) <= FEW_VALUES and repeated):
+        return "classification"
+    if are_numbers(values).mean() < 0.95 or values.str.match(r"0\d").any():
+        return "classification"
+    alike = values.str.fullmatch(r"\d\d\.\d\d?|\d\d\.\d{3,4}").all() and values.str.len().nunique() == 1
+    if not (from_text or (repeated and alike)) or (not repeated and len(values) > FEW_VALUES):
+        return "regression"
+    if typed and dict(frame.dtypes)[name] == "string":
+        return "classification"
+    raise InputError(
+        f"The values of {name!r}, such as {listing(sorted(values)[:3])}, may be codes or quantities.",
+        "Add --task classification or --task regression.",
+    )

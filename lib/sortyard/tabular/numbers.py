@@ -1,0 +1,81 @@
+"""Read numbers as people write them: `1,234.5`, `1.234,5`, `1 234`, `€3,50`."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from sortyard.errors import InputError
+from sortyard.runtime.columns import quoted
+
+MISSING = ["", "?", "-", ".", "na", "n/a", "nan", "null", "none", "#n/a"]
+ORNAMENTS = "[\\s\u00a0\u202f'’$€£¥%]"
+_SPELLING = r"^[+-]?(?=.?[0-9])([1-9][0-9]{{0,2}}([{0}][0-9]{{3}})+|[0-9]*)([{1}][0-9]*)?([eE][+-]?[0-9]+)?$"
+WITH_POINT, WITH_COMMA = _SPELLING.format(",", "."), _SPELLING.format(".", ",")
+NAN = float("nan")
+_ROWS_JUDGED = 10_000
+
+
+def are_numbers(cells: pd.Series) -> pd.Series:
+    """Which of these strings `numbers` can read."""
+    either = re.compile(f"{WITH_POINT}|{WITH_COMMA}")
+    return cells.map({cell: bool(either.match(re.sub(ORNAMENTS, "", cell))) for cell in cells.unique()})
+
+
+def array_of(names: Sequence[str], kind: str) -> Column:
+    """The columns in one array. Wide tables need it: each expression built in Python is a call to Java."""
+    return F.expr(f"cast(array({', '.join(f'cast({quoted(n)} as {kind})' for n in names)}) as array<{kind}>)")
+
+
+def numbers(frame: DataFrame, names: Sequence[str]) -> Column:
+    """An array of doubles, with NaN for what is missing, infinite or no number."""
+    kinds = dict(frame.dtypes)
+    if written := [name for name in names if kinds[name] == "string"]:
+        commas = _with_decimal_comma(frame, written)
+        marks = F.expr(f"array({', '.join(str(name in commas) for name in names)})")
+        values = F.zip_with(array_of(names, "string"), marks, _read)
+    else:
+        values = array_of(names, "double")
+    return F.transform(values, lambda value: F.when(F.abs(value) < float("inf"), value).otherwise(NAN))
+
+
+def is_unreadable(cell: Column) -> Column:
+    """Whether a string is neither a number nor a usual way to say that there is none."""
+    return _read(cell, F.lit(False)).isNull() & ~F.lower(F.trim(cell)).isin(MISSING)
+
+
+def _plain(cell: Column) -> Column:
+    return F.regexp_replace(cell, ORNAMENTS, "")
+
+
+def _read(cell: Column, comma_first: Column) -> Column:
+    text = _plain(cell)
+    by_point = F.when(text.rlike(WITH_POINT), F.translate(text, ",", "").cast("double"))
+    by_comma = F.when(text.rlike(WITH_COMMA), F.translate(text, ",.", ".").cast("double"))
+    return F.coalesce(F.when(comma_first, by_comma), by_point, by_comma)
+
+
+def _with_decimal_comma(frame: DataFrame, names: list[str]) -> set[str]:
+    """`1,234` is read as the other cells of its column suggest, or else those of the other columns."""
+    cells = frame.limit(_ROWS_JUDGED).select(F.posexplode(array_of(names, "string")))
+    text = _plain(F.col("col"))
+    point, comma = text.rlike(WITH_POINT), text.rlike(WITH_COMMA)
+    found = (
+        cells.where(F.col("col").rlike("[.,]"))
+        .groupBy("pos")
+        .agg(
+            (F.count_if(comma & ~point) - F.count_if(point & ~comma)).alias("votes"),
+            F.min(F.when(point & comma & text.contains(","), F.col("col"))).alias("unclear"),
+        )
+        .collect()
+    )
+    leanings = {row.votes > 0 for row in found if row.votes}
+    for row in found:
+        if row.unclear and not row.votes and len(leanings) != 1:
+            raise InputError(
+                f"In {names[row.pos]!r}, the comma of {row.unclear!r} may mark decimals or thousands.",
+                "Write numbers there as 1234.5.",
+            )
+    return {names[row.pos] for row in found if row.votes > 0 or (not row.votes and leanings == {True})}
