@@ -46,6 +46,9 @@ SAVED = {
     "gaps.csv": as_csv([[], HEADER, ROWS[0], [], *ROWS[1:], []]).encode(),
     "spaced.csv": as_csv(quoting=csv.QUOTE_ALL).replace('","', '", "').encode(),
     "packed.csv.gz": gzip.compress(as_csv().encode()),
+    "mixed.csv": as_csv([HEADER]).encode() + as_csv(ROWS, lineterminator="\r\n").encode(),
+    "mac.csv": as_csv(lineterminator="\r", quoting=csv.QUOTE_ALL).encode(),
+    "trailing.csv": as_csv([[*row, ""] for row in (HEADER, *ROWS)]).encode(),
     "odd [1] {name}.csv": as_csv().encode(),
 }
 
@@ -138,6 +141,9 @@ def test_a_workbook_gives_what_its_cells_show(tmp_path):
     assert read(tmp_path / "a.xlsx") == expected
     book.create_sheet("Notes").append(["see above"])
     book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx") == expected
+    book["Notes"].append(["a second", "table"])
+    book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match="--sheet"):
         read(tmp_path / "a.xlsx")
     assert read(tmp_path / "a.xlsx", sheet="sheet") == expected
@@ -162,6 +168,7 @@ def test_the_flags_for_what_a_file_cannot_tell(tmp_path):
         ("_a.csv", "id,title\n1,a\n", "Rename it"),
         ("a.parquet", "id,title", "not a whole Parquet file"),
         ("a.jsonl", '{"id": 1}\n{"id"\n', "JSON"),
+        ("a.csv.gz", "id,title", "cannot be unpacked"),
         ("a.xlsx", "id,title", "not a workbook"),
     ],
 )

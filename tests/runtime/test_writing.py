@@ -8,6 +8,7 @@ import pytest
 
 import sortyard
 from sortyard.errors import OutputError
+from sortyard.runtime.files import Location
 from sortyard.runtime.reading import read_table
 from sortyard.runtime.writing import Destination
 from sortyard.settings.base import Reading
@@ -71,3 +72,13 @@ def test_a_formula_stays_text_in_a_spreadsheet(spark, tmp_path):
         ("-5", "s"),
         (json.dumps(["x"]), "s"),
     ]
+
+
+def test_an_output_that_was_moved_aside_comes_back_if_the_new_one_is_lost(spark, tmp_path):
+    frame, uri = spark.createDataFrame(TABLE), str(tmp_path / "out.parquet")
+    Destination(uri, "score", False).write(frame)
+    prepared = Destination(uri, "score", True).prepare(frame.limit(1))
+    Location(str(next(tmp_path.glob("*.tmp")) / "new")).delete()
+    with pytest.raises(Exception, match="new"):
+        prepared.commit()
+    pd.testing.assert_frame_equal(read(uri), TABLE)

@@ -3,13 +3,18 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from sortyard.errors import InputError, listing, suggestion
 
+NOMINAL = "sortyard.nominal"
+
 
 def quoted(name: str) -> str:
+    """A name for an SQL expression. No quoting keeps Spark from filling in `${env:NAME}`; a setting does."""
+    if "${" in name:
+        SparkSession.active().conf.set("spark.sql.variable.substitute", "false")
     return "`" + name.replace("`", "``") + "`"
 
 
@@ -33,6 +38,11 @@ def find_columns(frame: DataFrame, wanted: Iterable[str]) -> list[str]:
             f"{suggestion(missing[0], frame.columns)}Its columns are {listing(frame.columns, 30)}.",
         )
     return [spelling for spelling in found.values() if spelling is not None]
+
+
+def declared_categories(frame: DataFrame) -> set[str]:
+    """The columns that their file calls nominal, even if they hold 1, 2 and 3."""
+    return {field.name for field in frame.schema.fields if field.metadata.get(NOMINAL)}
 
 
 def free_name(name: str, taken: Iterable[str]) -> str:

@@ -92,15 +92,17 @@ class Location:
 
 class _JavaStream(io.RawIOBase):
     def __init__(self, stream: Any) -> None:
-        self.stream = stream
+        self.stream, self.ahead = stream, io.BytesIO()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        chunk = self.stream.readNBytes(len(buffer))
-        buffer[: len(chunk)] = chunk
-        return len(chunk)
+        """Text is asked for in small pieces, and each call to Java may take 40 ms."""
+        if count := self.ahead.readinto(buffer):
+            return count
+        self.ahead = io.BytesIO(self.stream.readNBytes(1 << 20))
+        return self.ahead.readinto(buffer)
 
     def close(self) -> None:
         if not self.closed:

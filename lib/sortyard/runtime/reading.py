@@ -20,11 +20,14 @@ from sortyard.errors import InputError, listing
 from sortyard.runtime.columns import col, quoted
 from sortyard.runtime.delta import DeltaTable
 from sortyard.runtime.files import Location
-from sortyard.runtime.formats.columnar import read_json, read_parquet
+from sortyard.runtime.formats.arff import read_arff
+from sortyard.runtime.formats.columnar import read_parquet
 from sortyard.runtime.formats.delimited import read_delimited
+from sortyard.runtime.formats.json_lines import read_json
+from sortyard.runtime.formats.left_out import rejecting
 from sortyard.runtime.formats.workbook import read_workbooks
 from sortyard.runtime.session import adopt, session, submitted
-from sortyard.settings.base import Reading, Source
+from sortyard.settings.base import Reading, Settings, Source
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,21 @@ def read_table(options: Reading, source: Source = None, period: str | None = Non
         table = Table(_given(spark, source), "the DataFrame")
     if period and table.delta and (column := table.delta.period_column):
         rows = table.frame.where(col(column) == period).drop(column)
-        table = Table(rows, f"period {period} of {source}", table.location, table.delta)
+        table = replace(table, frame=rows, name=f"period {period} of {source}")
     if not (sizes := table.frame.select(_row_bytes(table.frame)).take(200)):
         raise InputError(f"There are no rows in {table.name}.", "Give a table with at least one.")
     return replace(table, row_bytes=sum(row[0] for row in sizes) / len(sizes))
+
+
+def read_side_table(settings: Settings, source: Source) -> Table:
+    """Open a taxonomy, a mapping or the like, which the flags for reading `--input` do not apply to."""
+    try:
+        return read_table(Reading(input=source, home=settings.home, staging=settings.staging))
+    except InputError as error:
+        if not (named := re.search(r" (--(?:sheet|columns|encoding|rejects))\b", str(error))):
+            raise
+        remedy = f"But {named[1]} is for --input alone: save this file as CSV in UTF-8, with a header."
+        raise InputError(str(error), remedy) from None
 
 
 def _row_bytes(frame: DataFrame) -> Column:
@@ -88,7 +102,9 @@ def _open(spark: SparkSession, source: str, options: Reading) -> Table:
             return Table(spark.table(source), source)
         location = Location(details["Location"])
     if delta := DeltaTable.at(location):
-        return Table(delta.read(), source, location, delta)
+        frame = delta.read()
+        untyped = delta.kind == "ingest" and all(kind == "string" for _, kind in frame.dtypes)
+        return Table(frame, source, location, delta, typed=not untyped)
     files = list(location.files())
     if not files:
         raise _missing(source)
@@ -98,7 +114,8 @@ def _open(spark: SparkSession, source: str, options: Reading) -> Table:
     if len(readers) > 1:
         raise InputError(f"{source} mixes file formats.", "Choose one with a glob, such as 'folder/*.csv'.")
     reader = readers.pop()
-    frames = list(reader([location] if reader in READ_BY_FOLDER else files, options))
+    with rejecting(options, location):
+        frames = list(reader([location] if reader in READ_BY_FOLDER else files, options))
     spellings = [{name.lower() for name in frame.columns} for frame in frames]
     if odd := set.union(*spellings) - set.intersection(*spellings):
         raise InputError(f"Only some files in {source} have {listing(sorted(odd))}.", "Read them apart.")
@@ -120,6 +137,7 @@ FORMATS: dict[str, Reader] = {
     ".json": read_json,
     ".xlsx": read_workbooks,
     ".xlsm": read_workbooks,
+    ".arff": read_arff,
     ".csv": read_delimited,
     ".tsv": read_delimited,
 }
@@ -129,7 +147,7 @@ UNTYPED = (read_delimited, read_workbooks)
 
 def _reader_of(file: Location) -> Reader:
     suffix = Path(re.sub(r"\.(gz|bz2)$", "", file.name.lower())).suffix
-    if suffix in (".xls", ".ods", ".zip", ".arff"):
+    if suffix in (".xls", ".ods", ".zip"):
         raise InputError(f"Sortyard does not read {suffix} files.", "Save the table as xlsx or CSV.")
     return FORMATS.get(suffix, read_delimited)
 

@@ -113,9 +113,18 @@ class Destination:
                 in_one_step = new.uri.startswith("file:") and not (
                     new.is_folder() or self.location.is_folder()
                 )
-                if not in_one_step and self.location.exists():
-                    self.location.move_to(new.parent / "old")
-                new.move_to(self.location)
+                if in_one_step or not self.location.exists():
+                    new.move_to(self.location)
+                    return
+                self.location.move_to(old := new.parent / "old")
+                cleanup = stack.pop_all()  # `old` is the only copy until one of these moves is done
+                try:
+                    new.move_to(self.location)
+                except BaseException:
+                    old.move_to(self.location)
+                    cleanup.close()
+                    raise
+                cleanup.close()
 
         return Prepared(rows, commit, stack.close)
 

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -10,6 +11,8 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError
 
 from sortyard.errors import SettingsError, suggestion
+
+LARGEST_YAML, DEEPEST_YAML = 2_000_000, 20
 
 
 def _names(value: Any) -> Any:
@@ -46,6 +49,13 @@ ModelName = Annotated[str, Field(pattern=r"^\w([\w .-]*\w)?$", max_length=200)]
 def flag(name: str) -> str:
     """The command line's spelling of a setting."""
     return "--" + name.replace("_", "-")
+
+
+def command_line(command: str, settings: Mapping[str, Any]) -> str:
+    """What a user would type for these settings, without those that are empty."""
+    values = {name: ",".join(v) if isinstance(v, list) else str(v) for name, v in settings.items() if v}
+    joints = {name: "=" if value.startswith("-") else " " for name, value in values.items()}
+    return " ".join(["sortyard", command, *(flag(n) + joints[n] + shlex.quote(v) for n, v in values.items())])
 
 
 class Settings(BaseModel):
@@ -85,10 +95,13 @@ class Settings(BaseModel):
 class Reading(Settings):
     """Settings of a command that reads a table."""
 
-    input: Source = Field(description="Delta, Parquet, CSV, JSON Lines or xlsx: a file, folder or glob")
+    input: Source = Field(description="Delta, Parquet, CSV, JSON Lines, xlsx or ARFF; also a folder or glob")
     sheet: str | None = Field(None, description="the sheet to read, in a workbook with several")
     columns: Names | None = Field(None, description="column names, for a file with no header")
-    encoding: Encoding | None = Field(None, description="the encoding of a CSV file that is not Unicode")
+    encoding: Encoding | None = Field(None, description="the encoding of a text file that is not Unicode")
+    rejects: Uri | None = Field(
+        None, description="a CSV file for malformed rows, which otherwise stop the run"
+    )
 
 
 class Writing(Settings):
@@ -97,7 +110,7 @@ class Writing(Settings):
     output: Uri = Field(description="a Delta table, unless it ends in .parquet, .csv or .xlsx")
 
 
-class _TextLoader(yaml.BaseLoader):
+class _TextLoader(yaml.CBaseLoader):
     """PyYAML would keep the last of two equal keys, as when the dash between two rules is forgotten."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -107,13 +120,47 @@ class _TextLoader(yaml.BaseLoader):
         return mapping
 
 
+def _check_extent(text: bytes) -> None:
+    """Measure the size and depth that YAML would have with its aliases written out, building nothing."""
+    anchors: dict[str | None, tuple[int, int]] = {}
+    opened: list[tuple[str | None, int]] = []
+    size, depths = 0, [0]
+    events: Any = yaml.parse(text, Loader=_TextLoader) if len(text) <= LARGEST_YAML else ()
+    for event in events:
+        extent = (0, 0)
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, size))
+            depths.append(0)
+            size += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            extent = anchors[anchor] = (size - start, depths.pop() + 1)
+        elif isinstance(event, yaml.ScalarEvent):
+            anchors[event.anchor] = (len(event.value) + 1, 0)
+            size += len(event.value) + 1
+        elif isinstance(event, yaml.AliasEvent):
+            extent = anchors.get(event.anchor, extent)
+            size += extent[0]
+        depths[-1] = max(depths[-1], extent[1])
+        if len(depths) - 1 + depths[-1] > DEEPEST_YAML:
+            raise yaml.YAMLError(f"it nests more than {DEEPEST_YAML} levels deep. Flatten it.")
+        if size > LARGEST_YAML:
+            break
+    if max(size, len(text)) > LARGEST_YAML:
+        raise yaml.YAMLError(
+            f"it has more than {LARGEST_YAML:,} bytes, with aliases written out. Shorten it."
+        )
+
+
 def read_yaml(path: str | Path) -> dict[str, Any]:
     """Read a YAML mapping with every value as text, so that `2027.10` and `no` stay as written."""
     try:
         with Path(path).open("rb") as stream:
-            content = yaml.load(stream, Loader=_TextLoader)
-    except (OSError, yaml.YAMLError, RecursionError) as error:
-        raise SettingsError(f"Cannot read {path}: {error}") from None
+            text = stream.read(LARGEST_YAML + 1)
+        _check_extent(text)
+        content = yaml.load(text, Loader=_TextLoader)
+    except (OSError, yaml.YAMLError) as error:
+        raise SettingsError(f"Cannot read {path}: {error}".replace(' in "<byte string>",', "at")) from None
     if not isinstance(content, dict):
         raise SettingsError(f"{path} holds no settings.", "Write one `name: value` on each line.")
     return {name.replace("-", "_"): value for name, value in content.items()}

@@ -6,6 +6,7 @@ from importlib import import_module
 from sortyard.errors import OutputError
 from sortyard.reports.page import check_report_path, write_report
 from sortyard.runtime.faults import explained
+from sortyard.runtime.formats.left_out import LeftOut, accounting
 from sortyard.settings.base import Settings
 from sortyard.summary import Summary
 
@@ -15,8 +16,9 @@ def execute(command: str, settings: Settings) -> Summary:
     check_report_path(settings)
     workflow = import_module(f"sortyard.workflows.{command.replace(' ', '_')}")
     try:
-        with explained():
+        with explained(), accounting() as left_out:
             summary: Summary = workflow.run(settings)
+        summary = _with_left_out(summary, left_out, getattr(settings, "rejects", None))
         if settings.report and "report" not in summary:
             path = write_report(
                 settings, command, "summary.html", title=f"sortyard {command}", summary=summary
@@ -25,3 +27,9 @@ def execute(command: str, settings: Settings) -> Summary:
     except (PermissionError, FileExistsError, NotADirectoryError) as error:
         raise OutputError(f"Cannot use {error.filename}: {error.strerror}.", "Check the path.") from None
     return summary
+
+
+def _with_left_out(summary: Summary, left_out: LeftOut, rejects: str | None) -> Summary:
+    notes = [f"Set aside {left_out.rejected:,} malformed row(s) in {rejects}."] if left_out.rejected else []
+    facts = {**summary.facts, "rejected": left_out.rejected} if rejects else summary.facts
+    return replace(summary, facts=facts, notes=[*notes, *left_out.notes[:20], *summary.notes])

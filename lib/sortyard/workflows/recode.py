@@ -10,10 +10,9 @@ from sortyard.coding.ledger import Ledger
 from sortyard.coding.taxonomy import Taxonomy
 from sortyard.errors import listing
 from sortyard.runtime.progress import step
-from sortyard.runtime.reading import read_table
+from sortyard.runtime.reading import read_side_table
 from sortyard.runtime.together import together
 from sortyard.runtime.tracking import recorded
-from sortyard.settings.base import Reading
 from sortyard.settings.recode import RecodeSettings
 from sortyard.summary import Summary
 from sortyard.workflows.quality import read_taxonomy
@@ -26,7 +25,7 @@ _COUNTED = {
 
 
 def run(settings: RecodeSettings) -> Summary:
-    table = read_table(Reading(input=settings.mapping, home=settings.home))
+    table = read_side_table(settings, settings.mapping)
     taxonomy = read_taxonomy(settings, settings.taxonomy) or Taxonomy()
     next_step = (
         f"sortyard train --ledger {settings.ledger} --promote ..., since older models are now refused."

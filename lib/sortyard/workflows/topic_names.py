@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 from sortyard.errors import InputError
 from sortyard.runtime.columns import col, find_columns
-from sortyard.runtime.reading import read_table
-from sortyard.settings.base import Reading, read_yaml
+from sortyard.runtime.reading import read_side_table
+from sortyard.settings.base import read_yaml
 from sortyard.settings.cluster import ClusterSettings
 
 _MOST = 100_000
@@ -33,7 +33,7 @@ def read_names(settings: ClusterSettings) -> dict[str, str]:
 
 
 def _rows(settings: ClusterSettings) -> list[tuple[str, str]]:
-    frame = read_table(Reading(input=settings.names, home=settings.home)).frame
+    frame = read_side_table(settings, settings.names).frame
     spelled = {name.strip().casefold() for name in frame.columns}
     key = next((name for name in ("cluster", "topic", "id") if name in spelled), "cluster")
     try:

@@ -1,4 +1,4 @@
-"""Read Parquet and JSON Lines, whose files carry their own types."""
+"""Read Parquet."""
 
 import re
 from collections.abc import Iterator
@@ -12,27 +12,20 @@ from sortyard.runtime.session import configured, jvm
 from sortyard.settings.base import Reading
 
 # A folder named `code=01.10` gives the text 01.10.
-_FOLDER_TYPES = "spark.sql.sources.partitionColumnTypeInference.enabled"
+FOLDER_TYPES = "spark.sql.sources.partitionColumnTypeInference.enabled"
 
 
 def read_parquet(places: list[Location], options: Reading) -> Iterator[DataFrame]:
     """pandas writes times in nanoseconds, which Spark reads only as numbers; they become times again."""
     SparkSession.active().conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
     for place in places:
-        with configured(_FOLDER_TYPES, "false"):
-            frame = _reader(place).parquet(place.pattern, mergeSchema=True)
+        with configured(FOLDER_TYPES, "false"):
+            frame = folder_reader(place).parquet(place.pattern, mergeSchema=True)
         times = _in_nanoseconds(next(place.files()))
         yield frame.select(*(times.get(name, col(name)) for name in frame.columns)) if times else frame
 
 
-def read_json(places: list[Location], options: Reading) -> Iterator[DataFrame]:
-    for place in places:
-        with configured(_FOLDER_TYPES, "false"):
-            frame = _reader(place).json(place.pattern, mode="FAILFAST")
-        yield frame
-
-
-def _reader(place: Location) -> DataFrameReader:
+def folder_reader(place: Location) -> DataFrameReader:
     """Spark looks into subfolders only if they are named `column=value`, unless it is told to."""
     depth = place.uri.count("/")
     folders = (folder for file in place.files() for folder in file.uri.split("/")[depth + 1 : -1])

@@ -6,33 +6,39 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import reduce
-from operator import and_, or_
+from operator import or_
 from pathlib import Path
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from sortyard.runtime.columns import col
+from sortyard.runtime.columns import col, constant, quoted
 from sortyard.runtime.faults import refuse
 from sortyard.runtime.files import Location
-from sortyard.runtime.formats.layout import Layout, check_rows, find_layout
+from sortyard.runtime.formats.layout import Layout, find_layout
+from sortyard.runtime.formats.left_out import FORMULA
+from sortyard.runtime.formats.margins import is_total
+from sortyard.runtime.formats.rows import Checked, check_rows, last_row
 from sortyard.settings.base import Reading
 
 ALWAYS_CHECKED_BYTES = 32 << 20
-FORMULA = r"^(?![+-][\d.,]*$)\s*[=+\-@]"
 SPARK_QUOTING = {"doubled": {"escape": '"'}, "backslash": {"escape": "\\"}, "none": {"quote": ""}}
 
 
 def read_delimited(files: list[Location], options: Reading) -> Iterator[DataFrame]:
     """Give one frame for each group of files that are laid out alike."""
+    layouts = {file: find_layout(file, options) for file in files}
+    small = sum(file.size() for file in files) <= ALWAYS_CHECKED_BYTES
+    plain = [] if small or options.rejects else [file for file in files if layouts[file].is_utf8]
+    whole = set(plain) - set(_doubtful(plain)) if plain else set()
     groups = defaultdict(list)
-    for file in files:
-        groups[find_layout(file, options)].append(file)
-    for layout, group in groups.items():
-        small = sum(file.size() for file in group) <= ALWAYS_CHECKED_BYTES
-        doubtful = group if small or not layout.is_utf8 else _doubtful(group)
-        line_breaks = [check_rows(file, layout) for file in doubtful]
-        yield _parse(group, layout, by_file=any(line_breaks) or not layout.is_utf8)
+    for file, layout in layouts.items():
+        found = Checked(file, layout, False, last_row(file, layout)) if file in whole else None
+        found = found or check_rows(file, layout, options)
+        totals = tuple(found.last) if is_total(found.last, layout.sample, file.name) else None
+        groups[found.layout, totals, found.line_breaks or not found.layout.is_utf8].append(found.file)
+    for (layout, totals, by_file), group in groups.items():
+        yield _parse(group, layout, totals, by_file)
 
 
 def _doubtful(files: list[Location]) -> list[Location]:
@@ -46,7 +52,7 @@ def _doubtful(files: list[Location]) -> list[Location]:
     return [file for file in files if file.size() in sizes]
 
 
-def _parse(files: list[Location], layout: Layout, by_file: bool) -> DataFrame:
+def _parse(files: list[Location], layout: Layout, totals: tuple[str, ...] | None, by_file: bool) -> DataFrame:
     fields = [f"c{number}" for number in range(len(layout.names))]
     encoding = "utf-8" if layout.is_utf8 else layout.encoding
     frame = (
@@ -57,26 +63,37 @@ def _parse(files: list[Location], layout: Layout, by_file: bool) -> DataFrame:
         .schema(", ".join(f"{name} string" for name in [*fields, "malformed"]))
         .csv([file.pattern for file in files])
     )
-    first = F.regexp_replace(F.col("c0"), "^\ufeff", "") if by_file else F.col("c0")
-    cells = [first if len(layout.top) != 1 else F.col("c0"), *map(F.col, fields[1:])]
+    if by_file and len(layout.top) != 1:
+        frame = frame.selectExpr(
+            "regexp_replace(c0, '^\ufeff', '') c0", *fields[1:], "malformed", "_metadata"
+        )
     skipped = [row for row in layout.top if any(row)] if len(layout.top) > 1 else []
+    skipped += [totals] if totals else []
     if len(fields) > 1:  # in a file of one column, an empty field is a row with no text
         skipped.append(())
-    no_data = reduce(or_, (_equals(cells, row) for row in skipped), F.lit(False))
+    fits = F.expr(" and ".join(["malformed is null", *(f"nvl(trim(c{at}), '') = ''" for at in layout.blank)]))
     fault = F.concat(
         F.lit("A row of "),
         F.col("_metadata.file_name"),
-        F.lit(f" does not have {len(fields)} fields; mend or remove it: "),
-        F.substring("malformed", 1, 200),
+        F.lit(f" does not fit its {len(fields) - len(layout.blank)} columns; mend it or use --rejects: "),
+        F.expr(f"left(nvl(malformed, concat_ws(',', {', '.join(fields[:20])})), 200)"),
     )
-    is_data = F.when(no_data, False).when(F.col("malformed").isNull(), True).otherwise(refuse(fault))
-    return frame.where(is_data).select(*map(Column.alias, cells, layout.names))
+    is_data = F.when(_is_among(fields, skipped), False).when(fits, True).otherwise(refuse(fault))
+    kept = [at for at in range(len(fields)) if at not in layout.blank]
+    return frame.where(is_data).selectExpr(*(f"c{at} as {quoted(layout.names[at])}" for at in kept))
 
 
-def _equals(cells: list[Column], row: tuple[str, ...]) -> Column:
-    padded = [*row, *[""] * len(cells)]
-    same = (F.trim(F.coalesce(cell, F.lit(""))) == padded[at].strip(" ") for at, cell in enumerate(cells))
-    return reduce(and_, same)
+def _is_among(fields: list[str], rows: list[tuple[str, ...]]) -> Column:
+    """The first field settles it for most rows. Past the tenth, fields are joined, to keep the plan small."""
+    heads = [[cell.strip(" ") for cell in (*row, *[""] * 10)[: len(fields[:10])]] for row in rows]
+    cells = [f"nvl(trim({name}), '')" for name in fields[:10]]
+    same = (F.expr(f"array({', '.join(cells)})") == constant(head) for head in heads)
+    rest = F.expr(f"replace(concat_ws({', '.join([repr(''), *fields[10:]])}), ' ')")
+    return (
+        F.expr(cells[0]).isin([head[0] for head in heads])
+        & reduce(or_, same, F.lit(False))
+        & rest.isin(["".join(row[10:]).replace(" ", "") for row in rows])
+    )
 
 
 def write_csv(frame: DataFrame, local: Path, scratch: Location) -> None:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sortyard.errors import InputError, listing
-
-Row = Sequence[str | None]
+from sortyard.runtime.formats.limits import MOST_COLUMNS, within
+from sortyard.runtime.formats.margins import Row, is_units
 
 
 def filled(row: Row) -> int:
@@ -14,16 +14,18 @@ def filled(row: Row) -> int:
 
 def find_header(rows: Sequence[Row], given: list[str] | None, file: str) -> tuple[int, list[str]]:
     """The number of rows above the data, and the columns' names. `given` names a file with no header."""
+    within(max(map(len, rows)), MOST_COLUMNS, "columns", file)
     index = _header_index(rows)
     if given:
-        return (index + 1 if _names(rows[index]) == given else 0), _names(given)
+        return (index + 1 if _folded(rows[index]) == _folded(given) else 0), _names(given)
     if _is_data(rows[index], [row for row in rows[index + 1 :] if filled(row) and row != rows[index]]):
         first = listing((cell or "")[:40] for cell in rows[index][:4])
         raise InputError(
             f"{file} seems to have no header: it starts with {first}.",
             "Name its columns with --columns.",
         )
-    return index + 1, _names(rows[index])
+    first_row, *others = [*rows[index + 1 :], ()]
+    return index + 1 + is_units(first_row, others, file), _names(rows[index])
 
 
 def _is_data(top: Row, rows: Sequence[Row]) -> bool:
@@ -46,16 +48,28 @@ def _header_index(rows: Sequence[Row]) -> int:
         after_unnamed_index = len(row) == width > 1 and filled(row[1:]) == width - 1
         set_off = len(row) < width and not any(map(filled, rows[index + 1 : index + 2]))
         if after_unnamed_index or (2 * filled(row) > fullest and not set_off):
-            return index
+            return index + _names_groups(row, rows[index + 1 :])
     return 0
+
+
+def _names_groups(row: Row, below: Sequence[Row]) -> bool:
+    """It has gaps, over a full row with no digit, which stands over a column with digits throughout."""
+    if len(below) < 4 or filled(row[1:]) == len(row) - 1 or filled(below[0]) != len(row):
+        return False
+    digits = [[any(map(str.isdecimal, cell or "")) for cell in each] for each in below if filled(each)]
+    return not any(digits[0]) and any(map(all, zip(*digits[1:], strict=False)))
+
+
+def _folded(names: Row) -> list[str]:
+    return [name.casefold() for name in _names(names)]
 
 
 def _names(header: Row) -> list[str]:
     """Names as written, but none empty and no two alike."""
-    names: list[str] = []
+    names: dict[str, str] = {}
     for number, cell in enumerate(header, 1):
         name = (cell or "").strip() or f"column_{number}"
-        while name.lower() in map(str.lower, names):
+        while name.lower() in names:
             name = f"{name}_{number}"
-        names.append(name)
-    return names
+        names[name.lower()] = name
+    return list(names.values())
