@@ -16,6 +16,7 @@ from sortyard.summary import Summary
 COMMANDS = (
     "demo",
     "ingest",
+    "describe",
     "train",
     "evaluate",
     "score",

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from sortyard.errors import InputError, listing
-from sortyard.runtime.columns import find_columns
+from sortyard.runtime.columns import declared_categories, find_columns
 from sortyard.runtime.dates import looks_like_dates
 from sortyard.settings.learning import Columns
 from sortyard.tabular.inputs import NESTED, Inputs
@@ -47,10 +47,10 @@ def choose_inputs(frame: DataFrame, label: str | None, wishes: Columns, apart: S
     if text and not others:
         return Choice(Inputs(text=text), {})
 
-    kinds = dict(frame.dtypes)
+    kinds, nominal = dict(frame.dtypes), {*forced, *declared_categories(frame)}
     sample = _sample(frame, [*labels, *others])
     filled = {name: sample[name][sample[name] != ""] for name in others}
-    roles = {name: "categories" if name in forced else _role(kinds[name], filled[name]) for name in others}
+    roles = {name: "categories" if name in nominal else _role(kinds[name], filled[name]) for name in others}
     faults = dict.fromkeys(_constant(frame, sample, others), "empty or constant")
     faults |= {name: "not a single value" for name in others if kinds[name].startswith(NESTED)}
     judged = [] if named else [name for name in others if name not in faults]

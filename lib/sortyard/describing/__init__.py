@@ -1,0 +1,1 @@
+"""What a table holds: counts over all its rows, and shapes from a sample."""
