@@ -1,6 +1,6 @@
 """Mistakes that a user can put right. The command line prints them and exits 2."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 
@@ -42,3 +42,11 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """Ask about the known name closest to a mistyped one, if any is close."""
     close = get_close_matches(name, list(known), n=1)
     return f"Did you mean {close[0]!r}? " if close else ""
+
+
+def tally(counts: Mapping[str, int], most: int = 6) -> str:
+    """Counts by column for a message, the largest first."""
+    parts = [f"{count:,} in {name!r}" for name, count in sorted(counts.items(), key=lambda each: -each[1])]
+    return ", ".join(parts[:most]) + (
+        f" and more in {len(parts) - most:,} others" if len(parts) > most else ""
+    )

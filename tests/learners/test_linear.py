@@ -8,10 +8,12 @@ from scipy import sparse
 from sklearn.svm import LinearSVC
 
 from sortyard.coding.made_up import catalogue
-from sortyard.learners.candidates import EMPTY, LONGEST_TEXT, TOO_LONG
+from sortyard.learners.candidates import EMPTY, TOO_LONG
 from sortyard.learners.linear.fitting import Problem, fit_across_workers, tune
 from sortyard.learners.linear.kernel import Scorer
 from sortyard.learners.linear.solver import Penalty, class_blocks
+from sortyard.settings.learning import Method
+from sortyard.text.limits import LONGEST_TEXT
 from sortyard.text.subwords import EXTRA_FEATURES
 
 ROWS = catalogue(600).dropna()
@@ -92,8 +94,7 @@ def test_noisy_labels_get_a_stronger_penalty():
         random.random(len(sample)) < 0.45, random.integers(0, CLASSES, len(sample)), sample.label
     )
     assert (
-        tune(sample.assign(label=noise), CLASSES, "accuracy")[0].cost
-        < tune(sample, CLASSES, "accuracy")[0].cost
+        tune(sample.assign(label=noise), CLASSES, Method())[0].cost < tune(sample, CLASSES, Method())[0].cost
     )
 
 

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from pyspark.sql import Column
+from pyspark.sql import functions as F
 from pyspark.sql.types import FloatType, ShortType, StructField, StructType
 
 if TYPE_CHECKING:
     import pandas as pd
 
-LONGEST_TEXT = 100_000  # bytes of UTF-8
+STATUSES = ("auto", "review", "empty", "too_long")
 EMPTY, TOO_LONG = -1, -2  # in place of the best class
 NO_SCORE = -1e4  # of the third class, where there are two
 DIGITS = 10_000  # probabilities are cut to four decimals, which Parquet stores far faster
@@ -25,6 +27,17 @@ SCHEMA = StructType(
     [StructField(name, ShortType()) for name in LABELS]
     + [StructField(name, FloatType()) for name in (*SCORES, FAMILIARITY)]
 )
+
+
+def status(sure: Column) -> Column:
+    """One of `STATUSES`."""
+    best = F.col(LABELS[0])
+    return (
+        F.when(best == EMPTY, "empty")
+        .when(best == TOO_LONG, "too_long")
+        .when(sure, "auto")
+        .otherwise("review")
+    )
 
 
 class Candidates(NamedTuple):

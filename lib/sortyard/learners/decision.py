@@ -8,7 +8,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sortyard.coding.taxonomy import Taxonomy
-from sortyard.learners.candidates import DIGITS, EMPTY, FAMILIARITY, LABELS, SCHEMA, SCORES, TOO_LONG
+from sortyard.learners.candidates import DIGITS, FAMILIARITY, LABELS, SCHEMA, SCORES, STATUSES, status
 from sortyard.runtime.columns import constant, with_results
 from sortyard.runtime.stages import Stage
 
@@ -20,7 +20,7 @@ class Decision(Stage, Model):
     that parent together reach `parent_threshold`.
     """
 
-    statuses: ClassVar = ("auto", "review", "empty", "too_long")
+    statuses: ClassVar = STATUSES
 
     label: str = ""
     label_type: str = "string"
@@ -65,12 +65,11 @@ class Decision(Stage, Model):
             F.struct(F.get(names, ranked[at]).alias("label"), chances[at].alias("probability"))
             for at in range(1, min(3, len(self.classes)))
         ]
-        status = F.when(ranked[0] == EMPTY, "empty").when(ranked[0] == TOO_LONG, "too_long")
         return {
             "prediction": F.get(names, ranked[0]),
             "confidence": F.when(scored, chances[0]),
             "alternatives": F.when(scored, F.array(*alternatives)),
-            "status": status.when(sure, "auto").otherwise("review"),
+            "status": status(sure),
             "decided_by": F.when(scored, "model"),
             **(self._by_taxonomy(ranked, chances, sure) if self.titles else {}),
         }

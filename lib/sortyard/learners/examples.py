@@ -1,108 +1,167 @@
-"""Labelled rows as every classifier learns from them: each distinct text once, with its fold."""
+"""Labelled rows as every learner gets them, each with its place in a seeded order."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import pandas as pd
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from sortyard.errors import InputError, listing
-from sortyard.learners.candidates import LONGEST_TEXT
-from sortyard.runtime.columns import col, find_columns
+from sortyard.runtime.columns import find_columns
 from sortyard.runtime.frames import held
-from sortyard.text.inputs import fingerprint, joined
+from sortyard.settings.learning import Task
+from sortyard.tabular.inputs import CATEGORIES, NUMBERS, Inputs
+from sortyard.tabular.labels import label_text, label_value
+from sortyard.text.inputs import TEXT, fingerprint
+from sortyard.text.limits import LONGEST_TEXT
 
 FOLDS = 5
 MOST_CLASSES = 5_000
 MOST_BYTES = 500_000_000
-SMALL_TEXTS, SMALL_BYTES = 100_000, 20_000_000
+SMALL_ROWS, SMALL_BYTES = 100_000, 20_000_000
 
 
-def label_text(frame: DataFrame, label: str) -> Column:
-    """A label as text without outer spaces; null where there is none."""
-    (name,) = find_columns(frame, [label])
-    kind = dict(frame.dtypes)[name]
-    if kind.startswith(("array", "map", "struct", "binary", "vector")):
-        raise InputError(f"The label {name!r} is of type {kind}.", "Give one label for each row.")
-    text = F.regexp_replace(col(name).cast("string"), r"^[\s\h]+|[\s\h]+$", "")
-    return F.when(~text.isin("", "NaN" if kind in ("float", "double") else ""), text)
+class Target(NamedTuple):
+    """The label's column, and what kind of thing it is."""
+
+    label: str
+    task: Task = "classification"
 
 
 @dataclass(frozen=True)
 class Examples:
-    """`frame` has `text`, `key` (its fingerprint), `label` (a place in `classes`), `share` and `draw`.
+    """`frame` has `text`, the other columns of `Inputs`, `label`, `share`, `row`, `key` and `draw`.
 
-    Texts that fold to the same words are one text. It counts once, in shares among the labels that it
-    was given, and its `draw`, uniform in [0, 1), decides its fold and its place in any order.
+    `label` is a place in `classes`, or a quantity if there are none. Rows with one `key` stay on one side
+    of every split: texts that fold to the same words, and copies of a record. Their `draw`, uniform in
+    [0, 1), decides their fold and their place in any order. Where the text is all there is, it counts once,
+    in shares among the labels that it was given. In `size_in_bytes`, a cell counts as one.
     """
 
     frame: DataFrame
+    inputs: Inputs
+    target: Target
+    label_type: str
     classes: list[str]
     sizes: list[float]
     size_in_bytes: int
     rows: int
     rows_left_out: dict[str, int]
-    label: str
-    label_type: str
 
     @classmethod
     @contextmanager
-    def of(cls, frame: DataFrame, inputs: list[str], label: str, seed: int) -> Iterator["Examples"]:
-        """The examples stay cached while the block lasts."""
-        (label,) = find_columns(frame, [label])
-        text = joined(frame, inputs)
-        short = F.when(F.octet_length(text) <= LONGEST_TEXT, text)
-        rows = frame.select(short.alias("text"), label_text(frame, label).alias("name"))
-        same_text = Window.partitionBy("key")
-        distinct = (
-            rows.groupBy(fingerprint(F.col("text")).alias("key"), "name")
-            .agg(F.min("text").alias("text"), F.count("*").alias("rows"))
-            .withColumn("labelled", F.sum(F.when(F.col("name").isNotNull(), F.col("rows"))).over(same_text))
-            .withColumn("share", F.col("rows") / F.col("labelled"))
-        )
-        with held(distinct) as kept:
-            yield cls._count(kept, label, dict(frame.dtypes)[label], seed)
+    def of(
+        cls, frame: DataFrame, inputs: Inputs, target: Target, seed: int, **carried: Column
+    ) -> Iterator["Examples"]:
+        """The examples stay cached while the block lasts. A row that lacks a `carried` value is left out."""
+        (label,) = find_columns(frame, [target.label])
+        value = label_text(frame, label) if target.task == "classification" else label_value(frame, label)
+        read = inputs.transform(frame)
+        text = F.when(F.octet_length(TEXT) <= LONGEST_TEXT, F.col(TEXT)) if inputs.text else F.lit("")
+        cells = [name for name in (NUMBERS, CATEGORIES) if name in read.columns]
+        named = {"text": text, "name": value, **carried}
+        rows = read.select(*cells, *(column.alias(name) for name, column in named.items()))
+        keyed = _records(rows, inputs, cells, [*carried]) if cells else _texts(rows, [*carried])
+        fault = F.when(F.col("key") == 0, "no usable input" if cells else "no usable text")
+        for name in ("name", *carried):
+            fault = fault.when(F.col(name).isNull(), f"no {name.replace('name', 'label')}")
+        draw = F.shiftrightunsigned(F.xxhash64("key", F.lit(seed)), 11) / 2**53
+        with held(keyed.withColumns({"fault": fault, "draw": draw})) as kept:
+            yield cls._count(kept, inputs, Target(label, target.task), dict(frame.dtypes)[label])
 
     @classmethod
-    def _count(cls, distinct: DataFrame, label: str, label_type: str, seed: int) -> "Examples":
-        usable = F.col("key") != 0
-        totals = distinct.groupBy(F.when(usable, F.col("name")).alias("name"), usable.alias("usable")).agg(
+    def _count(cls, rows: DataFrame, inputs: Inputs, target: Target, label_type: str) -> "Examples":
+        usable, has_classes = F.col("fault").isNull(), target.task == "classification"
+        name = F.when(usable, F.col("name") if has_classes else F.lit(""))
+        totals = rows.groupBy(name.alias("name"), "fault").agg(
             F.sum("rows").alias("rows"),
             F.round(F.sum("share"), 6).alias("size"),
-            F.sum(F.octet_length("text")).alias("bytes"),
+            F.sum(F.octet_length("text") + len(inputs.cells)).alias("bytes"),
         )
-        found = totals.limit(MOST_CLASSES + 3).collect()
-        classes = sorted((row for row in found if row.name is not None), key=lambda row: row.name)
+        found = totals.limit(MOST_CLASSES + 5).collect()
+        classes = sorted((row for row in found if row.fault is None), key=lambda row: row.name)
         names, sizes = [row.name for row in classes], [row.size for row in classes]
-        size_in_bytes = sum(row.bytes for row in classes)
-        _check(label, names, sizes, size_in_bytes)
-        numbers = distinct.sparkSession.createDataFrame(pd.DataFrame({"name": names}).reset_index())
-        draw = F.shiftrightunsigned(F.xxhash64("key", F.lit(seed)), 11) / 2**53
-        examples = (
-            distinct.where(usable)
-            .join(F.broadcast(numbers), "name", "inner")
-            .select("text", "key", F.col("index").cast("int").alias("label"), "share", draw.alias("draw"))
+        frame = rows.where(usable).withColumn("label", F.col("name"))
+        if has_classes and names:
+            places = rows.sparkSession.createDataFrame(pd.DataFrame({"name": names}).reset_index())
+            frame = frame.join(F.broadcast(places), "name", "inner")
+            frame = frame.withColumn("label", F.col("index").cast("int"))
+        examples = cls(
+            frame.drop("name", "index", "rows", "fault"),
+            inputs,
+            target,
+            label_type,
+            names if has_classes else [],
+            sizes,
+            sum(row.bytes for row in classes),
+            sum(row.rows for row in classes),
+            {row.fault: row.rows for row in found if row.fault},
         )
-        left_out = {"no label" if r.usable else "no usable text": r.rows for r in found if r.name is None}
-        rows = sum(row.rows for row in classes)
-        return cls(examples, names, sizes, size_in_bytes, rows, left_out, label, label_type)
+        examples._check()
+        return examples
+
+    def _check(self) -> None:
+        label, names = self.target.label, self.classes
+        if not self.sizes:
+            raise InputError(
+                f"No row has both an input and a label in {label!r}.", "Check --text and --label."
+            )
+        if len(names) == 1:
+            raise InputError(
+                f"{label!r} has one class only, {listing(names)}.", "Give examples of two or more."
+            )
+        if len(names) > MOST_CLASSES:
+            raise InputError(f"{label!r} has over {MOST_CLASSES:,} classes.", "Check --label, or merge some.")
+        if len(names) > 50 and self.size < 1.5 * len(names):
+            raise InputError(
+                f"Nearly every row has a {label!r} of its own, as with an id or a price.",
+                "Name a column of classes with --label, or add --task regression.",
+            )
+        if self.inputs.text and self.size_in_bytes > MOST_BYTES:
+            raise InputError(
+                f"There is over {MOST_BYTES // 10**6} MB of distinct text.", "Train on a sample."
+            )
+        if self.sample.key.nunique() < 2:
+            raise InputError("All rows have the same text or values.", "Name other columns to learn from.")
+        if not names and self.sample.label.nunique() < 2:
+            raise InputError(f"{label!r} has one value only.", "Check --label.")
+
+    @property
+    def size(self) -> float:
+        return sum(self.sizes)
+
+    @property
+    def unit(self) -> str:
+        """What `size` counts."""
+        return "rows" if self.inputs.cells else "distinct texts"
 
     @property
     def is_small(self) -> bool:
         """Whether `sample` is all there is."""
-        return sum(self.sizes) <= SMALL_TEXTS and self.size_in_bytes <= SMALL_BYTES
+        return self.size <= SMALL_ROWS and self.size_in_bytes <= SMALL_BYTES
+
+    @property
+    def sampled_share(self) -> float:
+        bounds = (1 / FOLDS, SMALL_ROWS / 2 / self.size, SMALL_BYTES / self.size_in_bytes)
+        return 1 if self.is_small else min(bounds)
 
     @cached_property
     def sample(self) -> pd.DataFrame:
         """The rows with the lowest draws, in that order, in five folds. Its size is bounded."""
-        bounds = (1 / FOLDS, SMALL_TEXTS / 2 / sum(self.sizes), SMALL_BYTES / self.size_in_bytes)
-        rows = self.frame.where(F.col("draw") < (1 if self.is_small else min(bounds))).toPandas()
-        rows = rows.sort_values(["draw", "label"], ignore_index=True)
+        rows = lowest(self.frame.where(F.col("draw") < self.sampled_share))
         order = rows.draw.rank(method="dense").astype(int) - 1
         return rows.assign(fold=order * FOLDS // (order.max() + 1))
+
+    def part(self, most: int) -> "Examples":
+        """About so many of the examples, few enough to be small."""
+        share = min(1, most / self.size, SMALL_BYTES / self.size_in_bytes)
+        sizes, size = [each * share for each in self.sizes], int(self.size_in_bytes * share)
+        frame = self.frame.where(F.col("draw") < share)
+        return self if share == 1 else replace(self, frame=frame, sizes=sizes, size_in_bytes=size)
 
     def splits(self, frame: DataFrame) -> list[tuple[DataFrame, DataFrame]]:
         """Split a frame with `draw` into rows to learn from and rows held out, which make up `sample`."""
@@ -111,21 +170,33 @@ class Examples:
         return [(frame.where(~inside), frame.where(inside)) for inside in bounds]
 
 
-def _check(label: str, names: list[str], sizes: list[float], size_in_bytes: int) -> None:
-    if not names:
-        raise InputError(f"No row has both a text and a label in {label!r}.", "Check --text and --label.")
-    if len(names) == 1:
-        raise InputError(f"{label!r} has one class only, {listing(names)}.", "Give examples of two or more.")
-    if len(names) > MOST_CLASSES:
-        raise InputError(
-            f"{label!r} has more than {MOST_CLASSES:,} classes.", "Check --label, or merge some."
-        )
-    if len(names) > 50 and sum(sizes) < 1.5 * len(names):
-        raise InputError(
-            f"Nearly every text has a {label!r} of its own, as with an id or a price.",
-            "Name a column of classes with --label.",
-        )
-    if sum(sizes) < 1.5:
-        raise InputError("All rows have the same text.", "Name other columns with --text.")
-    if size_in_bytes > MOST_BYTES:
-        raise InputError(f"There is over {MOST_BYTES // 10**6} MB of distinct text.", "Train on a sample.")
+def lowest(frame: DataFrame) -> pd.DataFrame:
+    """Collect examples in their order. The caller bounds them by `draw`."""
+    return frame.toPandas().sort_values(["draw", "label", "row"], ignore_index=True)
+
+
+def _texts(rows: DataFrame, carried: list[str]) -> DataFrame:
+    labelled = F.sum(F.when(F.col("name").isNotNull(), F.col("rows"))).over(Window.partitionBy("key"))
+    return (
+        rows.groupBy(fingerprint(F.col("text")).alias("key"), "name")
+        .agg(*(F.min(name).alias(name) for name in ("text", *carried)), F.count("*").alias("rows"))
+        .withColumns({"share": F.col("rows") / labelled, "row": F.xxhash64("key", "name")})
+    )
+
+
+def _records(rows: DataFrame, inputs: Inputs, cells: list[str], carried: list[str]) -> DataFrame:
+    filled = {NUMBERS: lambda cell: ~F.isnan(cell), CATEGORIES: lambda cell: cell != ""}
+    any_cell = F.array_contains(F.array(*(F.exists(name, filled[name]) for name in cells)), True)
+    words = fingerprint(F.col("text")) if inputs.text else F.lit(0)
+    marked = rows.withColumns({"words": words, "cells": F.xxhash64(*cells)})
+    nth = F.row_number().over(Window.partitionBy("words", "cells", "name").orderBy("text", *carried))
+    numbered, worded = (
+        marked.withColumn("row", F.xxhash64("words", "cells", "name", nth)),
+        F.col("words") != 0,
+    )
+    by_cells = F.when(any_cell, F.col("cells" if inputs.copies else "row")).otherwise(0)
+    columns = {
+        "key": F.when(worded, F.col("words")).otherwise(by_cells),
+        "text": F.when(worded, F.col("text")).otherwise(""),
+    }
+    return numbered.withColumns(columns | {"rows": F.lit(1), "share": F.lit(1.0)}).drop("words", "cells")

@@ -1,47 +1,99 @@
-"""Turn any learner's class probabilities into candidates."""
+"""Turn any learner's class probabilities into candidates, and judge how familiar each row is."""
+
+from dataclasses import field
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
-from pyspark.ml.functions import vector_to_array
+from pyspark.ml import Model
 from pyspark.sql import DataFrame
 
-from sortyard.learners.candidates import NO_SCORE, Candidates
-from sortyard.learners.linear.kernel import Scorer
-from sortyard.learners.linear.model import LinearModel
+from sortyard.learners.calibration import Calibration
+from sortyard.learners.candidates import EMPTY, NO_SCORE, SCHEMA, TOO_LONG, Candidates
+from sortyard.learners.fitted import PROBABILITIES
+from sortyard.learners.rows import Rows, places_in, rows_in
+from sortyard.learners.sharing import on_workers
+from sortyard.runtime.batches import BatchFunction, append_columns
 from sortyard.runtime.columns import col
+from sortyard.runtime.stages import Arrays, Stage
+from sortyard.tabular.inputs import CATEGORIES, NUMBERS
+from sortyard.tabular.preparation import category_codes, known_categories
 from sortyard.text.inputs import TEXT
 
-PROBABILITIES = "_sortyard_probabilities"
 
+class Ranking(Stage, Model):
+    """Adds the candidates' columns, and drops the working columns; a regression keeps its estimate.
 
-class Ranking(LinearModel):
-    """Reads `TEXT` and `PROBABILITIES`, and drops all working columns before it.
-
-    It is a linear model with a vocabulary and no weights, so `empty`, `too_long` and familiarity mean
-    the same for every learner.
+    So `empty`, `too_long` and familiarity mean the same for every learner. A cell is familiar if its
+    category was seen, or its number lies within the seen range tripled. `arrays` has those `ranges`, the
+    linear learner's vocabulary with no weights, and once it is fitted the calibration.
     """
 
+    classes: int = 0
+    categories: list[list[str]] = field(default_factory=list)
+    arrays: Arrays = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, rows: Rows, classes: int, vocabulary: Arrays | None = None) -> Self:
+        """Learn what is familiar. The vocabulary is that of the rows, if no other is given."""
+        if vocabulary is None and (worded := rows[rows.text != ""]):
+            from sortyard.learners.linear.fitting import vocabulary_of
+
+            vocabulary = vocabulary_of(pa.array(worded.text))
+        low, high = np.fmin.reduce(rows.numbers), np.fmax.reduce(rows.numbers)
+        ranges = np.array([2 * low - high, 2 * high - low, np.isnan(rows.numbers).any(axis=0)])
+        arrays = {"ranges": ranges, **(vocabulary or {})}
+        return cls(classes=classes, categories=known_categories(rows.categories), arrays=arrays)
+
     def _transform(self, frame: DataFrame) -> DataFrame:
+        read = [name for name in (TEXT, NUMBERS, CATEGORIES) if name in frame.columns]
         kept = [col(name) for name in frame.columns if not name.startswith("_sortyard_")]
-        narrow = frame.select(
-            *kept, TEXT, vector_to_array(col(PROBABILITIES), "float32").alias(PROBABILITIES)
-        )
-        return self._append(narrow, _ranked).drop(TEXT, PROBABILITIES)
+        narrow = frame.select(*kept, *read, PROBABILITIES)
+        stage, places = on_workers(self, frame, type(self)), places_in(narrow)
 
+        def start() -> BatchFunction:
+            def compute(batch: pa.RecordBatch) -> list[pa.Array]:
+                outputs = batch.columns[-1].flatten().to_numpy().reshape(len(batch), -1)
+                return stage().rank(rows_in(batch, places), outputs).to_arrow()
 
-def _ranked(score: Scorer, batch: pa.RecordBatch) -> Candidates:
-    *_, texts, chances = batch.columns
-    return rank(score(texts), chances.flatten().to_numpy().reshape(len(texts), -1))
+            return compute
 
+        return append_columns(narrow, SCHEMA, start).drop(*read, *[PROBABILITIES] * bool(self.classes))
 
-def rank(found: Candidates, probabilities: np.ndarray) -> Candidates:
-    """Put the likeliest classes in place of those of `found`, in the rows that can be scored."""
-    logs = np.log(np.nan_to_num(probabilities) + 1e-12)
-    logs = np.pad(logs, ((0, 0), (0, max(0, 3 - logs.shape[1]))), constant_values=NO_SCORE)
-    best = np.argsort(-logs, axis=1, kind="stable")[:, :3]
-    labels = np.where(best < probabilities.shape[1], best, -1).T
-    return Candidates(
-        np.where(found.labels[0] < 0, found.labels, labels).astype(np.int16),
-        np.take_along_axis(logs, best, 1).T.astype(np.float32),
-        found.familiarity,
-    )
+    def rank(self, rows: Rows, probabilities: np.ndarray) -> Candidates:
+        """The three likeliest classes of each row that can be scored."""
+        found = self._screen(rows)
+        if not self.classes:
+            return found
+        left, every = np.nan_to_num(probabilities), np.arange(len(rows))
+        found.scores[2], found.labels[2] = NO_SCORE, -1
+        for rank in range(min(3, self.classes)):
+            best = left.argmax(axis=1)
+            found.labels[rank] = np.where(found.labels[0] < 0, found.labels[0], best)
+            found.scores[rank], left[every, best] = np.log(left[every, best] + 1e-6), -1
+        calibrate = Calibration.among(self.arrays)
+        return calibrate(found) if calibrate else found
+
+    @cached_property
+    def _scorer(self) -> Any:
+        from sortyard.learners.linear.kernel import Scorer
+
+        return Scorer(self.arrays, 1)
+
+    def _screen(self, rows: Rows) -> Candidates:
+        """Familiarity, and in place of the best class 0, `EMPTY` or `TOO_LONG`."""
+        if "keys" in self.arrays:
+            found = self._scorer(pa.array(rows.text, pa.string()))
+        else:
+            found = Candidates.blank(len(rows))
+            found.labels[0] = EMPTY
+        if not rows.numbers.size and not rows.categories.size:
+            return found
+        (low, high, gaps), missing = self.arrays["ranges"], np.isnan(rows.numbers)
+        in_range = np.where(missing, gaps > 0, (rows.numbers >= low) & (rows.numbers <= high))
+        share = np.hstack([in_range, category_codes(rows.categories, self.categories) >= 0]).mean(axis=1)
+        worded, filled = found.labels[0] >= 0, ~missing.all(axis=1) | (rows.categories != "").any(axis=1)
+        found.familiarity[:] = np.where(worded, np.minimum(found.familiarity, share), share)
+        found.labels[0, filled & (found.labels[0] != TOO_LONG)] = 0
+        return found

@@ -39,6 +39,7 @@ class Stage(DefaultParamsReadable, DefaultParamsWritable):
 
     def __post_init__(self) -> None:
         Params.__init__(self)  # type: ignore[arg-type]
+        self._params: list[Any] | None = []  # or Spark would look for Params in every cached property
 
     def write(self) -> MLWriter:
         return _Writer(self)  # type: ignore[arg-type]

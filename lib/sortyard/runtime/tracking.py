@@ -72,6 +72,14 @@ class Run:
     def log_json(self, name: str, content: dict[str, Any]) -> None:
         self.client.log_dict(self.id, content, f"{name}.json")
 
+    def log_child(self, name: str, parameters: Mapping[str, Any], metrics: Mapping[str, Any] | None) -> None:
+        """Record a finished run under this one; with no metrics, a failed one."""
+        experiment, parent = self.client.get_run(self.id).info.experiment_id, {"mlflow.parentRunId": self.id}
+        child = Run(self.client, self.client.create_run(experiment, tags=parent, run_name=name).info.run_id)
+        self.client.log_batch(child.id, params=[Param(k, _public(v)) for k, v in parameters.items()])
+        child.log_metrics(metrics or {})
+        self.client.set_terminated(child.id, "FINISHED" if metrics else "FAILED")
+
     def log_file(self, path: Path) -> None:
         self.client.log_artifact(self.id, str(path))
 

@@ -1,8 +1,8 @@
 """Settings of the commands that learn from a label."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from sortyard.settings.base import Names, Settings
 from sortyard.settings.representation import RepresentationSettings
@@ -51,3 +51,35 @@ class Method(Tuning, RepresentationSettings):
         "auto", description="scale standardises numbers; full replaces outliers too; auto suits the learner"
     )
     balance: Balance = Field("none", description="what to do about small classes")
+
+
+class Lesson(Method, Columns):
+    """What to learn, from what, and how."""
+
+    label: str = Field(description="the column of known labels")
+    precision: float = Field(0.95, gt=0, lt=1, description="the share of `auto` rows that must be right")
+
+    def method(self, **changes: str) -> Method:
+        """The part that workers need."""
+        return Method(**self.model_dump(include=set(Method.model_fields)) | changes)
+
+
+class Splitting(Settings):
+    """How a comparison splits the rows."""
+
+    protocol: Literal["auto", "holdout", "kfold", "repeated", "loo", "group", "time", "training"] = Field(
+        "auto", description="how to split the rows; auto suits the table's size"
+    )
+    folds: int = Field(5, ge=2, le=100, description="the number of folds, or of spans of time")
+    repeats: int = Field(3, ge=1, le=100, description="how often --protocol repeated draws its folds")
+    test_share: float = Field(0.2, gt=0, lt=1, description="the share of rows in a hold-out")
+    group: str | None = Field(None, description="a column whose equal values stay on one side of a split")
+    time: str | None = Field(None, description="a column of dates: later rows are predicted from earlier")
+
+    @model_validator(mode="after")
+    def _has_its_column(self) -> Self:
+        if self.protocol in ("group", "time") and not getattr(self, self.protocol):
+            raise ValueError(f"--protocol {self.protocol} needs its column: add --{self.protocol} COL.")
+        if self.time and (self.group or self.protocol not in ("auto", "time")):
+            raise ValueError("--time is a protocol of its own: leave out --group and --protocol.")
+        return self

@@ -4,7 +4,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sortyard.errors import InputError, listing
-from sortyard.runtime.columns import col, find_columns
+from sortyard.runtime.columns import col, declared_categories, find_columns
 from sortyard.settings.learning import Task
 from sortyard.tabular.inputs import NESTED
 from sortyard.tabular.numbers import MISSING, are_numbers, numbers
@@ -29,17 +29,24 @@ def label_value(frame: DataFrame, label: str) -> Column:
     return F.nanvl(numbers(frame, find_columns(frame, [label]))[0], F.lit(None))
 
 
-def find_task(frame: DataFrame, label: str, typed: bool, from_text: bool) -> Task:
-    """Numbers with many values are quantities, unless they may be codes. `typed`: text is meant as text."""
+def find_task(frame: DataFrame, label: str, typed: bool, from_text: bool, hint: Task | None = None) -> Task:
+    """Numbers with many values are quantities, unless they may be codes; then a `hint` decides.
+
+    In a `typed` table, a column of text is meant as text.
+    """
     (name,) = find_columns(frame, [label])
+    if name in declared_categories(frame):
+        return "classification"
     counts = frame.groupBy(label_text(frame, name).alias("value")).count().dropna()
     found = counts.orderBy(F.xxhash64("value")).limit(_VALUES_JUDGED).toPandas()
     found = found[~found.value.astype(str).str.lower().isin(MISSING)]
     values, repeated = found.value, found["count"].sum() >= 3 * len(found)
+    if values.empty or are_numbers(values).mean() < 0.95 or values.str.match(r"0\d").any():
+        return "classification"
     if len(values) <= 2 or (len(values) <= FEW_VALUES and repeated):
-        return "classification"
-    if are_numbers(values).mean() < 0.95 or values.str.match(r"0\d").any():
-        return "classification"
+        return hint or "classification"
+    if hint and (repeated or hint == "regression"):
+        return hint
     alike = values.str.fullmatch(r"\d\d\.\d\d?|\d\d\.\d{3,4}").all() and values.str.len().nunique() == 1
     if not (from_text or (repeated and alike)) or (not repeated and len(values) > FEW_VALUES):
         return "regression"

@@ -41,6 +41,13 @@ def numbers(frame: DataFrame, names: Sequence[str]) -> Column:
     return F.transform(values, lambda value: F.when(F.abs(value) < float("inf"), value).otherwise(NAN))
 
 
+def sure_number(cell: Column) -> Column:
+    """A string as a number, with no look at its column: null for `1,234`, which could be two."""
+    text = _plain(cell)
+    unclear = text.contains(",") & text.rlike(WITH_POINT) & text.rlike(WITH_COMMA)
+    return F.coalesce(cell.cast("double"), F.when(~unclear, _read(cell, F.lit(False))))
+
+
 def is_unreadable(cell: Column) -> Column:
     """Whether a string is neither a number nor a usual way to say that there is none."""
     return _read(cell, F.lit(False)).isNull() & ~F.lower(F.trim(cell)).isin(MISSING)

@@ -6,26 +6,29 @@ import numpy as np
 from pyspark.sql import SparkSession
 from scipy import stats
 
-from sortyard.learners.classifier import Training
+from sortyard.learners.training import Training
 from sortyard.runtime.columns import col, free_name
 from sortyard.runtime.registry import Version, load_version
 from sortyard.settings.base import Settings
 from sortyard.text.inputs import as_inputs
 from sortyard.workflows.kept_examples import kept_examples
+from sortyard.workflows.scoring import cells_of
 
 SIGNIFICANCE = 0.05
 
 
 def challenge(settings: Settings, training: Training, in_use: Version) -> tuple[str, dict[str, Any]]:
     """Give a sentence and the facts. The candidate answers by the fit that held each text out."""
-    keys = training.examples.sample.key.to_numpy()
+    model = load_version(settings, in_use)
+    if cells_of(model) or cells_of(training.model) or not training.examples.classes:
+        return f"Compare it with {in_use} by `evaluate` on rows that neither learned from.", {}
+    keys = training.held_out.key.to_numpy()
     seen = np.zeros(len(keys), bool)
     for batch in kept_examples(settings, in_use, ["key"]):
         seen |= np.isin(keys, batch["key"].to_numpy())
     rows = training.held_out[~seen]
     if rows.empty:
         return f"{in_use} learned from all these texts; compare the two with `evaluate` on others.", {}
-    model = load_version(settings, in_use)
     inputs = model.stages[0].inputs
     if list(map(str.casefold, inputs)) != list(map(str.casefold, training.model.stages[0].inputs)):
         return f"{in_use} reads other columns; compare the two with `evaluate`.", {}

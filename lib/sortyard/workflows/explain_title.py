@@ -8,7 +8,7 @@ import pandas as pd
 from pyspark.ml import PipelineModel
 from pyspark.sql import SparkSession
 
-from sortyard.errors import InputError, ModelError
+from sortyard.errors import InputError
 from sortyard.learners.candidates import DIGITS, SCHEMA, Candidates
 from sortyard.runtime.registry import Version, find_version, load_version
 from sortyard.settings.base import Settings
@@ -16,6 +16,7 @@ from sortyard.summary import Summary
 from sortyard.text.inputs import as_inputs
 from sortyard.text.likeness import likeness
 from sortyard.workflows.kept_examples import kept_examples
+from sortyard.workflows.scoring import require_kind, require_text
 
 SHOWN = 5
 MOST_WORDS = 300
@@ -25,10 +26,11 @@ _WORD = re.compile(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+")
 def run(settings: Any) -> Summary:
     """A word's effect is how far the predicted label's probability falls without it, whatever the learner."""
     version = find_version(settings.home, settings.model)
-    if version.kind != "classifier":
-        raise ModelError(f"{version} is a {version.kind}.", "`explain` is for classifiers.")
+    require_kind(version, "`explain`", "classifier")
     title, words = settings.title, list(dict.fromkeys(_WORD.findall(settings.title)))[:MOST_WORDS]
-    *stages, decision = load_version(settings, version).stages
+    model = load_version(settings, version)
+    require_text(model, version, "`explain --title`")
+    *stages, decision = model.stages
     texts = pd.DataFrame({"text": [title, *(_without(title, word) for word in words)]})
     frame = as_inputs(SparkSession.active().createDataFrame(texts), stages[0].inputs)
     results = [column.alias(name) for name, column in decision.columns().items()]

@@ -1,23 +1,28 @@
-"""What `train` and `evaluate` both do with a classifier's assessment: report it, log it and say it."""
+"""What `train` and `evaluate` both do with a model's measures: report it, log it and say it."""
 
 from collections.abc import Iterable
 from typing import Any
+
+import pandas as pd
 
 from sortyard.coding.taxonomy import Taxonomy
 from sortyard.errors import InputError, listing
 from sortyard.learners.decision import Decision
 from sortyard.metrics.assessment import Assessment
+from sortyard.metrics.quantities import plain
 from sortyard.reports.classifier import classifier_content
+from sortyard.reports.figures import HEADINGS, figure
 from sortyard.reports.page import write_report
-from sortyard.runtime.reading import read_table
+from sortyard.reports.plots import epoch_plots, residual_plots
+from sortyard.runtime.reading import read_side_table
 from sortyard.runtime.tracking import Run
-from sortyard.settings.base import Reading, Settings, Source
+from sortyard.settings.base import Settings, Source
 
 
 def read_taxonomy(settings: Settings, source: Source | None) -> Taxonomy | None:
     if source is None:
         return None
-    table = read_table(Reading(input=source, home=settings.home))
+    table = read_side_table(settings, source)
     return Taxonomy.of(table.frame, table.name)
 
 
@@ -40,6 +45,7 @@ def publish(
 ) -> tuple[list[str], dict[str, Any]]:
     """Give the summary's lines and facts. `words` are the report's `title`, `basis` and `notes`."""
     content = classifier_content(assessment, decision.precision, taxonomy) | words
+    content["plots"] = epoch_plots(words.get("epochs", ()))
     report = write_report(settings, command, "classifier.html", **content)
     levels = dict(enumerate(content["levels"], 1))
     figures = content["figures"] | {f"accuracy_level_{level}": share for level, share in levels.items()}
@@ -56,4 +62,18 @@ def publish(
         f"(promised: {decision.precision:.1%}).",
         f"Report: {report}",
     ]
+    return lines, {**figures, "report": str(report), "run_id": record.id}
+
+
+def publish_regression(
+    record: Run, settings: Settings, command: str, measures: dict[str, Any], rows: pd.DataFrame, **words: Any
+) -> tuple[list[str], dict[str, Any]]:
+    """Like `publish`. `rows` has `truth` and `prediction`, in random order."""
+    figures = plain(measures)
+    shown = {HEADINGS[name]: figure(name, value) for name, value in figures.items()}
+    plots = residual_plots(rows.truth, rows.prediction)
+    report = write_report(settings, command, "regressor.html", figures=shown, plots=plots, **words)
+    record.log_metrics(figures)
+    record.log_file(report)
+    lines = [words["basis"], f"{', '.join(map(' '.join, shown.items()))}.", f"Report: {report}"]
     return lines, {**figures, "report": str(report), "run_id": record.id}

@@ -1,7 +1,5 @@
 """Score a table with a registered model. Without a ledger it is one pass: read, transform, write."""
 
-from contextlib import nullcontext
-
 from pyspark.ml import PipelineModel
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -10,8 +8,6 @@ from sortyard.coding.book import Book, fitting_type
 from sortyard.coding.matching import Matcher, first_match, overruled
 from sortyard.coding.results import model_outcome, result_columns
 from sortyard.coding.rules import Rules
-from sortyard.errors import ModelError
-from sortyard.runtime.batches import sized_batches
 from sortyard.runtime.columns import col, constant, find_columns, free_name, with_results
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import Table, read_table
@@ -22,24 +18,28 @@ from sortyard.settings.score import ScoreSettings
 from sortyard.summary import Summary
 from sortyard.workflows import score_ledger
 from sortyard.workflows.score_summary import summarise
+from sortyard.workflows.scoring import batches_for, require_kind, require_text, strange_cells
 
 
 def run(settings: ScoreSettings) -> Summary:
     rules = Rules.read(settings.rules) if settings.rules else None
     version = find_version(settings.home, settings.model)
-    if (rules or settings.ledger) and version.kind != "classifier":
-        raise ModelError(f"{version} is a {version.kind}.", "--rules and --ledger work with a classifier.")
+    if rules or settings.ledger:
+        require_kind(version, "--rules" if rules else "--ledger", "classifier")
     source = read_table(settings, period=settings.period)
     find_columns(source.frame, settings.id or [])
-    with sized_batches(source.row_bytes) if version.kind == "classifier" else nullcontext():
-        if settings.ledger:
-            return score_ledger.run(settings, settings.ledger, source, version, rules)
-        return _in_one_pass(settings, source, version, rules)
-
-
-def _in_one_pass(settings: ScoreSettings, source: Table, version: Version, rules: Rules | None) -> Summary:
-    destination = Destination(settings.output, "score", settings.overwrite, source, settings.period)
     model = load_version(settings, version)
+    with batches_for(model, source):
+        if settings.ledger:
+            require_text(model, version, "--ledger")
+            return score_ledger.run(settings, settings.ledger, source, version, model, rules)
+        return _in_one_pass(settings, source, version, model, rules)
+
+
+def _in_one_pass(
+    settings: ScoreSettings, source: Table, version: Version, model: PipelineModel, rules: Rules | None
+) -> Summary:
+    destination = Destination(settings.output, "score", settings.overwrite, source, settings.period)
     last = model.stages[-1]
     matcher = rules and Matcher(rules.rules, model.stages[0].inputs)
     if rules and matcher:
@@ -47,11 +47,12 @@ def _in_one_pass(settings: ScoreSettings, source: Table, version: Version, rules
         scored = _ruled(source.frame, model, version, matcher)
     else:
         scored = model.transform(source.frame)
-        if version.kind == "classifier":
+        if version.kind in ("classifier", "regressor"):
             scored = with_results(scored, {"model_version": F.lit(version.number)})
     status = col(free_name("status", source.frame.columns))
     with recorded("score", settings, source, model_version=version.number) as record, step("Scoring"):
         hits = matcher.tally(source.frame) if matcher else {}
+        hits |= strange_cells(model, source.frame)
         counts = destination.write(scored, {name: status == name for name in last.statuses})
         record.log_metrics(counts)
         if settings.rules:

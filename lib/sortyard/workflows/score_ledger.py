@@ -23,7 +23,7 @@ from sortyard.runtime.columns import find_columns
 from sortyard.runtime.frames import held
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import Table
-from sortyard.runtime.registry import Version, load_version
+from sortyard.runtime.registry import Version
 from sortyard.runtime.together import together
 from sortyard.runtime.tracking import Store, recorded
 from sortyard.runtime.writing import Destination
@@ -35,8 +35,14 @@ from sortyard.workflows.score_summary import summarise
 _PLACE = "sortyard_place_in_input"
 
 
-def run(settings: ScoreSettings, uri: str, source: Table, version: Version, rules: Rules | None) -> Summary:
-    model = load_version(settings, version)
+def run(
+    settings: ScoreSettings,
+    uri: str,
+    source: Table,
+    version: Version,
+    model: PipelineModel,
+    rules: Rules | None,
+) -> Summary:
     with Ledger.for_writing(uri, settings.home, create=True) as ledger, ExitStack() as stack:
         destination = Destination(settings.output, "score", settings.overwrite, source, settings.period)
         if f"{destination.location.uri}/".startswith(f"{ledger.journal.location.uri}/"):

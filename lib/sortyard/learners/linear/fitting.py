@@ -18,6 +18,7 @@ from sortyard.learners.linear.solver import Penalty, class_blocks, solve
 from sortyard.metrics.classes import accuracy, confusion, macro_f1
 from sortyard.runtime.session import CORES, is_local
 from sortyard.runtime.stages import Arrays
+from sortyard.settings.learning import Method
 
 COSTS = (0.03, 0.08, 0.25, 0.7, 2.0, 6.0)
 BALANCES = (0.0, 0.5, 1.0, 1.4)
@@ -40,7 +41,7 @@ class Problem:
     """Examples (`text`, `label`, `share`) made ready for the solver."""
 
     def __init__(self, examples: pd.DataFrame | pa.Table, classes: int) -> None:
-        table = pa.table(examples).combine_chunks()
+        table = pa.table(examples).select(["text", "label", "share"]).combine_chunks()
         self.corpus, self.vocabulary = build_corpus(table["text"].chunk(0))
         self.labels = table["label"].to_numpy().astype(np.int64)
         self.shares, self.classes = table["share"].to_numpy(), classes
@@ -54,13 +55,23 @@ class Problem:
             return model_arrays(self.vocabulary, list(blocks))
 
 
-def tune(sample: pd.DataFrame, classes: int, metric: str) -> tuple[Penalty, Candidates]:
+def vocabulary_of(texts: pa.Array) -> Arrays:
+    """A model with no weights, which judges familiarity."""
+    _, vocabulary = build_corpus(texts)
+    return model_arrays(vocabulary, [sparse.csr_array((len(vocabulary.keys), 1))])
+
+
+def usual_penalty(method: Method) -> Penalty:
+    return Penalty(0.7, 1.0 if method.balance == "weights" else 0.5 if method.metric == "macro_f1" else 0.0)
+
+
+def tune(sample: pd.DataFrame, classes: int, method: Method) -> tuple[Penalty, Candidates]:
     """Climb from the usual penalty while a neighbour does better; give its out-of-fold candidates.
 
     `sample` is in order of its column `fold`.
     """
     folds = [(sample[sample.fold != fold], rows) for fold, rows in sample.groupby("fold")]
-    measure = macro_f1 if metric == "macro_f1" else accuracy
+    measure = macro_f1 if method.metric == "macro_f1" else accuracy
     with ThreadPoolExecutor(min(CORES, len(folds))) as pool:
         problems = list(pool.map(lambda fold: Problem(fold[0], classes), folds))
         texts = [pa.array(rows.text) for _, rows in folds]
@@ -72,8 +83,10 @@ def tune(sample: pd.DataFrame, classes: int, metric: str) -> tuple[Penalty, Cand
             found = Candidates.join(parts)
             return measure(confusion(sample.label, found.labels[0], sample.share, classes)), penalty, found
 
-        best = (3, 1 if metric == "macro_f1" else 0)
-        moves = [(-1, 0), (1, 0), *([(0, 1), (0, -1)] if metric == "macro_f1" else [])]
+        usual = usual_penalty(method)
+        best = COSTS.index(usual.cost), BALANCES.index(usual.balance)
+        weighs = method.metric == "macro_f1" and method.balance == "none"
+        moves = [(-1, 0), (1, 0), *([(0, 1), (0, -1)] if weighs else [])]
         while True:
             around = [(best[0] + cost, best[1] + balance) for cost, balance in moves]
             inside = (at for at in around if 0 <= at[0] < len(COSTS) and 0 <= at[1] < len(BALANCES))

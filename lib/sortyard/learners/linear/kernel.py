@@ -1,12 +1,14 @@
 """Score texts in one pass over their bytes: fold, split, hash, add up and rank."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numba import njit
 
-from sortyard.learners.candidates import EMPTY, LONGEST_TEXT, NO_SCORE, TOO_LONG, Candidates
+from sortyard.learners.calibration import Calibration
+from sortyard.learners.candidates import EMPTY, NO_SCORE, TOO_LONG, Candidates
 from sortyard.learners.linear.weights import (
     Weights,
     add_feature,
@@ -19,6 +21,7 @@ from sortyard.learners.linear.weights import (
 )
 from sortyard.runtime.stages import Arrays
 from sortyard.text.folding import folding_table, split_words, text_buffers, word_space
+from sortyard.text.limits import LONGEST_TEXT
 from sortyard.text.subwords import (
     EXTRA_FEATURES,
     MOST_WORD_FEATURES,
@@ -50,6 +53,15 @@ class Scorer:
         )
 
     def __call__(self, texts: pa.Array) -> Candidates:
+        return self._run(texts, np.zeros((0, self.classes), np.float32))
+
+    def every_class(self, texts: pa.Array) -> np.ndarray:
+        """All the scores of each text; zeros for one that cannot be scored."""
+        every = np.zeros((len(texts), self.classes), np.float32)
+        self._run(texts, every)
+        return every
+
+    def _run(self, texts: pa.Array, every: np.ndarray) -> Candidates:
         found = Candidates.blank(len(texts))
         offsets, data = text_buffers(texts, LONGEST_TEXT)
         space = word_space(offsets, LONGEST_TEXT)
@@ -57,8 +69,14 @@ class Scorer:
             np.empty(size, np.uint64) for size in (len(space[0]) + EXTRA_FEATURES, MOST_WORD_FEATURES)
         )
         room = (*space, own, keys, np.empty(self.lanes, np.float32))
-        _score(offsets, data, folding_table(), self.weights, self.cache, self.classes, room, *found)
+        _score(offsets, data, folding_table(), self.weights, self.cache, self.classes, room, *found, every)
         return found
+
+
+def calibrated_scorer(arrays: Arrays, classes: int, **_: Any) -> Callable[[pa.Array], Candidates]:
+    """What a worker makes of a stored model."""
+    score, calibrate = Scorer(arrays, classes), Calibration.among(arrays)
+    return (lambda texts: calibrate(score(texts))) if calibrate else score
 
 
 @njit(**_HOT)
@@ -121,6 +139,7 @@ def _score(
     labels: np.ndarray,
     best: np.ndarray,
     familiarity: np.ndarray,
+    every: np.ndarray,
 ) -> None:
     characters, starts, hashes, own, keys, total = room
     cached, lines, used = cache
@@ -161,6 +180,8 @@ def _score(
         for index in range(count):
             add_feature(records, dense, own[index], np.float32(text_feature_value(index, scale)), total)
         _rank(total, classes, labels, best, row)
+        for label in range(classes if len(every) else 0):
+            every[row, label] = total[label]
 
 
 @njit(cache=True, nogil=True)

@@ -1,15 +1,13 @@
 """The linear learner's fitted stage."""
 
-from collections.abc import Callable
 from dataclasses import field
 
-import pyarrow as pa
 from pyspark.ml import Model
 from pyspark.sql import DataFrame
 
-from sortyard.learners.calibration import Calibration
-from sortyard.learners.candidates import SCHEMA, Candidates
-from sortyard.learners.linear.kernel import Scorer
+from sortyard.learners.candidates import SCHEMA
+from sortyard.learners.linear.kernel import calibrated_scorer
+from sortyard.learners.sharing import on_workers
 from sortyard.runtime.batches import BatchFunction, append_columns
 from sortyard.runtime.columns import find_columns
 from sortyard.runtime.stages import Arrays, Stage
@@ -30,21 +28,9 @@ class LinearModel(Stage, Model):
         return self._score(frame, first)
 
     def _score(self, frame: DataFrame, column: str) -> DataFrame:
-        place = frame.columns.index(column)
-        return self._append(frame, lambda score, batch: score(batch.column(place)))
-
-    def _append(self, frame: DataFrame, find: Callable[[Scorer, pa.RecordBatch], Candidates]) -> DataFrame:
-        """Each worker gets the weights once."""
-        if "_shared" not in vars(self):
-            self._shared = frame.sparkSession.sparkContext.broadcast(self.arrays)
-        shared, classes = self._shared, self.classes
+        place, built = frame.columns.index(column), on_workers(self, frame, calibrated_scorer)
 
         def start() -> BatchFunction:
-            if "scorer" not in vars(shared):  # a worker keeps its broadcasts from task to task
-                vars(shared)["scorer"] = Scorer(shared.value, classes)
-            score, calibrate = vars(shared)["scorer"], Calibration.among(shared.value)
-            return lambda batch: (
-                calibrate(find(score, batch)) if calibrate else find(score, batch)
-            ).to_arrow()
+            return lambda batch: built()(batch.column(place)).to_arrow()
 
         return append_columns(frame, SCHEMA, start)

@@ -1,0 +1,1 @@
+"""What joins other libraries' learners to Sortyard's rows and stages."""

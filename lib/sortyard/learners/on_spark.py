@@ -1,0 +1,97 @@
+"""Fit any learner on a Spark frame: by its own means, distributed, or within a limit on the driver."""
+
+from pkgutil import resolve_name
+
+import numpy as np
+from pyspark.ml import PipelineModel
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from sortyard.errors import InputError
+from sortyard.learners.examples import Examples, lowest
+from sortyard.learners.features import Features
+from sortyard.learners.fitted import PROBABILITIES, Fitted
+from sortyard.learners.local import fit_locally, shape_of, weighting
+from sortyard.learners.predictor import Predictor
+from sortyard.learners.rows import Rows
+from sortyard.learners.table import Learner
+from sortyard.runtime.columns import constant
+from sortyard.settings.learning import Method
+from sortyard.tabular.balancing import class_weights, undersampled_size
+from sortyard.tabular.inputs import CATEGORIES, NUMBERS
+from sortyard.text.inputs import TEXT
+
+MOST_ROWS, MOST_BYTES = 500_000, 100_000_000
+
+
+def fit_on_spark(
+    learner: Learner, method: Method, examples: Examples, frame: DataFrame, watched: DataFrame
+) -> Fitted:
+    """`frame` holds the training rows in the learner's form; only a network looks at `watched`."""
+    classes, has_text = len(examples.classes), bool(examples.inputs.text)
+    if learner.own_fit:
+        power = weighting(method) if not learner.watches else float(method.balance == "weights")
+        rows = frame if learner.local else _balanced(frame, method, classes, power)[0]
+        worded = F.col(TEXT) != ""
+        return resolve_name(learner.own_fit)(
+            learner.name, method, rows.where(worded), watched.where(worded), classes
+        )
+    if not learner.distributed or method.balance == "smote":
+        if examples.size > MOST_ROWS or examples.size_in_bytes > MOST_BYTES:
+            raise InputError(
+                f"{'SMOTE' if learner.distributed else learner.name} runs on one machine, on up to "
+                f"{MOST_ROWS:,} rows and {MOST_BYTES // 10**6} million cells or bytes of text.",
+                "Use a sample, or a distributed learner such as xgboost, with --balance weights.",
+            )
+        whole = Rows.of(lowest(frame))
+        fit = fit_locally(learner, method, whole, classes, Features.of(whole, method, classes, has_text))
+        return Fitted([Predictor.of(fit)], fit.chosen)
+    from sortyard.learners.adapters.distributed import fit_distributed
+
+    sample = bounded(frame, examples)
+    features = Features.of(sample, method, classes, has_text)
+    frame, present = _balanced(frame, method, classes, weighting(method)) if classes else (frame, [])
+    shape = shape_of(features(sample[:1]), len(present), features, method)._replace(rows=int(examples.size))
+    estimator = learner.distributed(shape)
+    if (
+        weighting(method)
+        and classes
+        and not hasattr(estimator, "fit_frame")
+        and not estimator.hasParam("weightCol")
+    ):
+        raise InputError(f"MLlib's {learner.name} takes no class weights.", "Add --balance undersample.")
+    return fit_distributed(estimator, shape, features, frame, present, classes)
+
+
+def bounded(frame: DataFrame, examples: Examples) -> Rows:
+    """At most about as many of a frame's rows as the examples' `sample` has, in their order."""
+    return Rows.of(lowest(thinned(frame, examples.sampled_share)))
+
+
+def thinned(frame: DataFrame, share: float) -> DataFrame:
+    """A share of the rows, chosen apart from the folds."""
+    return frame.where(F.pmod(F.xxhash64("draw"), F.lit(2**30)) < share * 2**30)
+
+
+def predict(fitted: Fitted, frame: DataFrame) -> tuple[Rows, np.ndarray]:
+    """Collect a bounded frame of examples in their order, with the fit's outputs."""
+    read = (TEXT, NUMBERS, CATEGORIES, "label", "share", "draw", "row", "key", "group")
+    kept = [name for name in read if name in frame.columns]
+    table = lowest(PipelineModel(fitted.stages).transform(frame).select(*kept, PROBABILITIES))
+    return Rows.of(table), np.array(table[PROBABILITIES].tolist(), float)
+
+
+def _balanced(frame: DataFrame, method: Method, classes: int, power: float) -> tuple[DataFrame, list[int]]:
+    """The training rows with class weights in `share`, or undersampled; and the classes among them."""
+    found = dict(frame.groupBy("label").agg(F.round(F.sum("share"), 6)).collect())  # type: ignore[arg-type]
+    sizes = np.array([found.get(label, 0.0) for label in range(classes)])
+
+    def by_class(values: np.ndarray) -> F.Column:
+        return F.get(constant(list(map(str, values))).cast("array<double>"), "label")
+
+    if method.balance == "undersample":
+        kept = by_class(undersampled_size(sizes) / np.maximum(sizes, 1))
+        frame = frame.where(F.pmod("row", F.lit(2**30)) < kept * 2**30)
+    if power:
+        frame = frame.withColumn("share", F.col("share") * by_class(class_weights(sizes, power)))
+    return frame, sorted(found)

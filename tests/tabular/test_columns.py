@@ -1,0 +1,108 @@
+"""Which columns are inputs, how their cells are read, and what kind of label there is."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from made_up_tables import table
+from sortyard.coding.made_up import CLASSES, catalogue
+from sortyard.errors import InputError
+from sortyard.settings.learning import Columns
+from sortyard.tabular import roles
+from sortyard.tabular.labels import find_task
+from sortyard.tabular.numbers import numbers
+from sortyard.tabular.roles import choose_inputs
+
+ROWS = catalogue(300).dropna()
+
+
+def test_without_text_the_useful_columns_are_chosen(spark):
+    count = np.arange(len(ROWS))
+    more = {
+        "class name": [CLASSES[code][0] for code in ROWS.code],
+        "ref": "A-" + ROWS.id,
+        "line": count + 1,
+        "unit": "each",
+        "blank": " ",
+        "note": ROWS.title,
+        "recalled": np.where(count < 3, "yes", "no"),
+        "postcode": np.where(count % 2, "01234", "98765"),
+        "seen": [f"{1 + each % 28} Jan 2027" for each in count],
+    }
+    inputs, left_out = choose_inputs(spark.createDataFrame(ROWS.assign(**more)), "CODE", Columns(drop="note"))
+    assert (inputs.text, inputs.numbers, inputs.dates) == (["title"], ["price"], ["seen"])
+    assert inputs.categories == ["shop", "recalled", "postcode"]
+    assert left_out == {
+        **dict.fromkeys(["id", "ref", "line"], "an identifier"),
+        **dict.fromkeys(["unit", "blank"], "empty or constant"),
+        "class name": "restates the label",
+    }
+
+
+def test_copied_records_do_not_make_every_column_restate_a_quantity(spark):
+    rows = pd.concat([table(60)] * 4).assign(id=range(240), cents=lambda rows: rows.price * 100)
+    inputs, left_out = choose_inputs(spark.createDataFrame(rows), "price", Columns())
+    assert (left_out, inputs.copies) == ({"id": "an identifier", "cents": "restates the label"}, True)
+
+
+def test_rows_of_few_categories_are_equal_by_chance(spark):
+    rows = table(400).assign(big=lambda rows: rows["the.size"] > 5, odd=lambda rows: rows.noise > 0)
+    frame = spark.createDataFrame(rows)
+    assert not choose_inputs(frame, "grade", Columns(features="colour,big,odd")).inputs.copies
+
+
+def test_a_rare_value_outside_the_sample_keeps_its_column(spark, monkeypatch):
+    monkeypatch.setattr(roles, "SAMPLE_ROWS", 30)
+    rows = table(3000).assign(rare=np.arange(3000) == 7, same=1)
+    assert choose_inputs(spark.createDataFrame(rows), "price", Columns()).left_out == {
+        "same": "empty or constant"
+    }
+
+
+def test_the_label_is_never_an_input(spark):
+    with pytest.raises(InputError, match="names the label"):
+        choose_inputs(spark.createDataFrame(ROWS), "code", Columns(text="title,Code"))
+
+
+def test_numbers_are_read_as_their_column_writes_them(spark):
+    cells = {
+        "point": ["1,234", "1,234.5", "-.5", "1.234", "2e3", "1d"],
+        "comma": ["1,234", "1.234,5", "€ 3,50", "1.234", "1\u00a0234", "n/a"],
+    }
+    frame = spark.createDataFrame(pd.DataFrame(cells).assign(typed=[1.234, np.inf, np.nan, 0, 1e-7, 5]))
+    found = np.array([row[0] for row in frame.select(numbers(frame, frame.columns)).collect()]).T
+    expected = [
+        [1234, 1234.5, -0.5, 1.234, 2000, np.nan],
+        [1.234, 1234.5, 3.5, 1234, 1234, np.nan],
+        [1.234, np.nan, np.nan, 0, 1e-7, 5],
+    ]
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_a_comma_that_may_mark_thousands_is_refused(spark):
+    with pytest.raises(InputError, match="decimals or thousands"):
+        numbers(spark.createDataFrame([("1,234",), ("12",)], ["n"]), ["n"])
+
+
+CODES = [f"{10 + each % 30}.71" for each in range(120)]
+
+
+@pytest.mark.parametrize(
+    ("labels", "typed", "from_text", "task"),
+    [
+        ([str(each % 5) for each in range(60)], False, False, "classification"),
+        ([f"0{each % 30}" for each in range(120)], False, False, "classification"),
+        ([str(18 + each % 40) for each in range(200)], False, False, "regression"),
+        ([f"{each},5" for each in range(60)], False, True, "regression"),
+        (CODES, True, True, "classification"),
+        (CODES, False, False, None),
+        ([each % 40 for each in range(200)], True, True, None),
+    ],
+)
+def test_the_kind_of_label(spark, labels, typed, from_text, task):
+    frame = spark.createDataFrame(pd.DataFrame({"y": labels}))
+    if task:
+        assert find_task(frame, "y", typed, from_text) == task
+    else:
+        with pytest.raises(InputError, match="--task"):
+            find_task(frame, "y", typed, from_text)
