@@ -1,7 +1,6 @@
 """A trained network as a stage."""
 
 from dataclasses import field
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from pyspark.sql import functions as F
 from sortyard.learners.fitted import PROBABILITIES
 from sortyard.learners.networks.extra import require
 from sortyard.learners.networks.job import INPUT
-from sortyard.learners.networks.sharing import on_each_worker
+from sortyard.learners.sharing import on_workers
 from sortyard.runtime.stages import Arrays, Stage
 from sortyard.text.vectors import EMBEDDING, vector_column
 
@@ -37,7 +36,7 @@ class Network(Stage, Model):
 
     def _transform(self, frame: DataFrame) -> DataFrame:
         require(self.kind)
-        scorer = on_each_worker(self, frame, partial(_load, self.kind, self.classes, self.shape))
+        scorer = on_workers(self, frame, _scorer)
 
         def compute(inputs: list[np.ndarray]) -> list[np.ndarray]:
             return list(scorer()(inputs))
@@ -45,7 +44,7 @@ class Network(Stage, Model):
         return frame.withColumn(PROBABILITIES, vector_column(compute, INPUT)).drop(INPUT)
 
 
-def _load(kind: str, classes: int, shape: dict[str, Any], weights: Arrays) -> Any:
+def _scorer(kind: str, classes: int, shape: dict[str, Any], arrays: Arrays) -> Any:
     from sortyard.learners.networks.scoring import Scorer
 
-    return Scorer(kind, classes, shape, weights)
+    return Scorer(kind, classes, shape, arrays)

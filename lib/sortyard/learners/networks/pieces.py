@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from tokenizers import Tokenizer
 
 from sortyard.learners.networks.job import INPUT
-from sortyard.learners.networks.sharing import on_each_worker
+from sortyard.learners.sharing import on_workers
 from sortyard.runtime.stages import Arrays, Stage
 from sortyard.text.encoders.windows import in_groups
 from sortyard.text.folding import text_buffers
@@ -44,15 +44,7 @@ class PieceIds(Stage, Transformer):
     arrays: Arrays = field(default_factory=dict)
 
     def _transform(self, frame: DataFrame) -> DataFrame:
-        tokens = self.tokens
-
-        def load(arrays: Arrays) -> Tokenizer:
-            os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-            tokenizer = Tokenizer.from_buffer(arrays["tokenizer"].tobytes())
-            tokenizer.enable_truncation(tokens)
-            return tokenizer
-
-        tokenizer = on_each_worker(self, frame, load)
+        tokenizer = on_workers(self, frame, _tokenizer)
 
         def compute(texts: pd.Series) -> pd.Series:
             encoded = map(tokenizer().encode_batch_fast, in_groups(texts.tolist()))
@@ -60,3 +52,10 @@ class PieceIds(Stage, Transformer):
 
         ids = F.pandas_udf(compute, "array<int>")  # type: ignore[call-overload]
         return frame.withColumn(INPUT, ids(F.lower(PLAIN) if self.lower_case else PLAIN))
+
+
+def _tokenizer(tokens: int, arrays: Arrays, **_: object) -> Tokenizer:
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    tokenizer = Tokenizer.from_buffer(arrays["tokenizer"].tobytes())
+    tokenizer.enable_truncation(tokens)
+    return tokenizer
