@@ -19,6 +19,7 @@ def test_the_demo(home, capsys, open_report):
         "linear: accuracy 9",
         "mllib-logistic: accuracy 9",
         "Scored 5,000 rows",
+        "Checked 30 of 30 documents: 1 share text, in 2 passage(s).",
         "demo.html",
     ):
         assert said in printed
@@ -28,7 +29,11 @@ def test_the_demo(home, capsys, open_report):
 
 @pytest.mark.parametrize(
     ("name", "shown"),
-    [("coding-a-catalogue", "03.20     |auto"), ("clustering-abstracts", "|      4|   30|")],
+    [
+        ("coding-a-catalogue", "03.20     |auto"),
+        ("clustering-abstracts", "|      4|   30|"),
+        ("comparing-learners", "14|     fails|"),
+    ],
 )
 def test_a_notebook(spark, tmp_path, monkeypatch, capsys, name, shown):
     monkeypatch.chdir(tmp_path)

@@ -29,6 +29,7 @@ COMMANDS = (
     "recode",
     "embed",
     "cluster",
+    "reuse",
     "compare",
 )
 

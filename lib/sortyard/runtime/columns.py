@@ -45,6 +45,13 @@ def declared_categories(frame: DataFrame) -> set[str]:
     return {field.name for field in frame.schema.fields if field.metadata.get(NOMINAL)}
 
 
+def optional_column(frame: DataFrame, given: str | None, *usual: str) -> str | None:
+    """The column that the user names, or else the first with one of the usual names."""
+    if given:
+        return find_columns(frame, [given])[0]
+    return next((column for name in usual for column in frame.columns if column.casefold() == name), None)
+
+
 def free_name(name: str, taken: Iterable[str]) -> str:
     """The name for a result column: with `sortyard_` in front while the user has one like it."""
     lowered = {each.lower() for each in taken}

@@ -21,7 +21,7 @@ from sortyard.runtime.together import Prepared, together
 
 FileWriter = Callable[[DataFrame, Path, Location], None]
 SINGLE_FILES: dict[str, FileWriter] = {".csv": write_csv, ".xlsx": write_workbook}
-NEVER_REPLACED = {"ledger"}
+NEVER_REPLACED = {"ledger", "reuse index"}
 
 
 class Destination:

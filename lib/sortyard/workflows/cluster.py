@@ -18,7 +18,7 @@ from sortyard.clustering.timeline import counts_by_period
 from sortyard.clustering.topics import Topics, yardsticks
 from sortyard.errors import OutputError
 from sortyard.reports.clusters import Outcome, summarise, topics_table, write_cluster_report
-from sortyard.runtime.columns import find_columns, renaming_notes, with_results
+from sortyard.runtime.columns import find_columns, optional_column, renaming_notes, with_results
 from sortyard.runtime.frames import held
 from sortyard.runtime.identifiers import require_unique
 from sortyard.runtime.progress import step
@@ -38,8 +38,8 @@ from sortyard.workflows.succession import KIND, Succession
 def run(settings: ClusterSettings) -> Summary:
     source = read_table(settings)
     (key,), inputs = find_columns(source.frame, [settings.id]), find_columns(source.frame, settings.text)
-    date = _optional_column(source.frame, settings.date, "date", "year")
-    title = _optional_column(source.frame, settings.title, "title")
+    date = optional_column(source.frame, settings.date, "date", "year")
+    title = optional_column(source.frame, settings.title, "title")
     destination, topics_destination = _destinations(settings, source)
     line = Succession.of(settings)
     settings = line.settings
@@ -91,12 +91,6 @@ def run(settings: ClusterSettings) -> Summary:
         record.log_json("topics", {"topics": summary["topics"], "history": topics.history})
         record.log_file(report)
     return summary
-
-
-def _optional_column(frame: DataFrame, given: str | None, *usual: str) -> str | None:
-    if given:
-        return find_columns(frame, [given])[0]
-    return next((column for name in usual for column in frame.columns if column.casefold() == name), None)
 
 
 def _destinations(settings: ClusterSettings, source: Table) -> tuple[Destination, Destination]:

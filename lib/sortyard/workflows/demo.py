@@ -1,4 +1,4 @@
-"""A tour on made-up data: code a catalogue, take it through a second month, and cluster abstracts."""
+"""A tour on made-up data: code a catalogue, take it through a month, cluster abstracts, find reuse."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from sortyard.settings.ingest import IngestSettings
 from sortyard.settings.score import ScoreSettings
 from sortyard.settings.train import TrainSettings
 from sortyard.summary import Summary
-from sortyard.workflows import demo_month, demo_topics, ingest, score, train
+from sortyard.workflows import demo_month, demo_reuse, demo_topics, ingest, score, train
 
 CODED, SCRAPED = 1500, 5000
 MODELS = {"linear": "demo", "mllib-logistic": "demo-mllib"}
@@ -30,12 +30,13 @@ def run(settings: DemoSettings) -> Summary:
     scoring = {"model": "demo", "input": folder / "scraped.csv", "output": folder / "scored"}
     scored = score.run(ScoreSettings.gather(common | scoring))
     month, topics = demo_month.run(settings, folder), demo_topics.run(settings, folder)
+    reused = demo_reuse.run(settings, folder)
     measured = "  {0}: accuracy {accuracy:.1%}, {auto_share:.1%} auto. Report: {report}"
     return Summary(
         [
             f"All data here is made up. Ingested {CODED:,} titles from {folder / 'coded.csv'}, and trained:",
             *(measured.format(learner, **summary) for learner, summary in trained.items()),
-            *("", *month.lines, "", *topics.lines, ""),
+            *("", *month.lines, "", *topics.lines, "", *reused.lines, ""),
             *scored.lines,
         ],
         {
@@ -44,6 +45,7 @@ def run(settings: DemoSettings) -> Summary:
             "score": dict(scored),
             "second_month": dict(month),
             "cluster": dict(topics),
+            "reuse": dict(reused),
             "report": trained["linear"]["report"],
         },
         f"open {trained['linear']['report']}, then try your own file with `sortyard train --help`.",

@@ -1,0 +1,108 @@
+"""What a run of `reuse` found, in figures, in words and as a page."""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from sortyard.errors import listing
+from sortyard.reports.excerpts import most_reused
+from sortyard.reports.page import write_report
+from sortyard.reuse.documents import FEWEST_WORDS, LONGEST, STATUSES, has_role
+from sortyard.reuse.meeting import QUERY, SOURCE
+from sortyard.settings.reuse import ReuseSettings
+from sortyard.summary import Summary
+
+_BANDS = (0, 0.1, 0.25, 0.5, 0.75, 1)
+_NOTES = {
+    "too_short": f"{{0:,}} document(s) have fewer than {FEWEST_WORDS} words and were not checked.",
+    "too_long": f"{{0:,}} document(s) have more than {LONGEST:,} characters and were not checked.",
+    "sources_too_long": f"{{0:,}} source(s) have more than {LONGEST:,} characters and were not searched.",
+    "in_both": "{0:,} document(s) are in --against with the same id and text, and are not their own source.",
+    "own_id": "{0:,} document(s) match a source that has their id. If that is an earlier version of the same "
+    "document, use --index, where a version replaces the one before.",
+}
+
+
+def tally(found: DataFrame, everything: DataFrame, against: bool) -> dict[str, Any]:
+    """Count the findings."""
+    share = F.col("reused_share")
+    bands = [F.count_if((share > low) & (share <= high)) for low, high in pairwise(_BANDS)]
+    facts = found.agg(
+        F.count("*").alias("rows"),
+        *(F.count_if(F.col("status") == status).alias(status) for status in STATUSES),
+        F.count_if(share > 0).alias("with_reuse"),
+        F.sum(F.size("passages")).alias("passages"),
+        F.count_if("boilerplate").alias("with_boilerplate"),
+        F.count_if(~F.col("dated")).alias("undated"),
+        F.count_if(F.array_contains("passages.source_id", F.col("id"))).alias("own_id"),
+        F.array(bands).alias("bands"),
+    ).collect()[0].asDict()  # fmt: skip
+    later = found.select(F.explode("later").alias("id")).distinct().orderBy("id").limit(20)
+    facts["later"] = [row.id for row in later.collect()]
+    if against:
+        sources = everything.where(has_role(SOURCE))
+        both = sources.join(everything.where(has_role(QUERY)).select("key"), "key", "semi")
+        facts |= {"in_both": both.count(), "sources_too_long": sources.where("status = 'too_long'").count()}
+    return facts
+
+
+def _notes(facts: dict[str, Any]) -> list[str]:
+    notes = [note.format(facts[name]) for name, note in _NOTES.items() if facts.get(name)]
+    if facts["date"] and facts["undated"]:
+        notes.append(
+            f"{facts['undated']:,} document(s) have no readable date in {facts['date']!r}, "
+            "so their sources may be later than they are."
+        )
+    if facts["later"]:
+        notes.append(
+            f"Documents in the index that are dated later share passages with this batch, such as "
+            f"{listing(facts['later'], 20)}. Run their batches again to bring their results up to date."
+        )
+    return notes
+
+
+def _direction(settings: ReuseSettings, date: str | None) -> str:
+    if date:
+        return f"A source is never later than the document, by the column {date!r}."
+    if settings.index:
+        return "A source is from the same batch or an earlier one."
+    if settings.against is not None:
+        return "The sources are those of --against, whenever they were written."
+    return "With no dates, shared text counts for both documents."
+
+
+def write_reuse_report(
+    settings: ReuseSettings, found: DataFrame, everything: DataFrame, facts: dict[str, Any]
+) -> Path:
+    return write_report(
+        settings,
+        "reuse",
+        "reuse.html",
+        title="Reused text",
+        facts=facts,
+        notes=_notes(facts),
+        direction=_direction(settings, facts["date"]),
+        common=settings.common,
+        bands=list(zip(_BANDS, _BANDS[1:], facts["bands"], strict=False)),
+        documents=most_reused(found, everything) if facts["with_reuse"] else [],
+    )
+
+
+def summarise(settings: ReuseSettings, facts: dict[str, Any], notes: list[str]) -> Summary:
+    lines = [
+        "Checked {ok:,} of {rows:,} documents: {with_reuse:,} share text, in {passages:,} passage(s).",
+        "Wrote {output} and {passages_output}.",
+    ]
+    if facts["with_boilerplate"]:
+        lines.insert(1, "Boilerplate was left out in {with_boilerplate:,} document(s).")
+    if settings.index:
+        lines.append("Filed {added:,} new and {changed:,} changed document(s); the index holds {indexed:,}.")
+    return Summary(
+        [*(line.format(**facts) for line in lines), _direction(settings, facts["date"])],
+        facts,
+        f"read the passages in {facts['report']}; overlap is evidence, not a verdict.",
+        [*_notes(facts), *notes],
+    )

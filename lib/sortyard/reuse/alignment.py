@@ -1,0 +1,142 @@
+"""Find the passages that one document shares with a source, verbatim or lightly rewritten."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sortyard.reuse.edges import Span, in_step, shared_after, shared_before, to_sentences, trimmed
+from sortyard.reuse.prints import SHORTEST_WORD, WIDTH
+from sortyard.reuse.seeds import groups_of_matches, match_words, seeds_of
+from sortyard.reuse.words import Words, words_of
+
+_EVIDENCE = 68  # letters
+_DENSITY = 0.4  # the share of letters in words that have a partner
+_VERBATIM, _FEWEST_LETTERS = 0.95, 90
+_SURROUNDINGS = 100  # words
+_BETWEEN, _SKIPPED = 100, 2000  # characters between two passages, in the document and in the source
+_STRETCH, _COMMON_IN_STRETCH = 12, 8  # fingerprints
+
+
+class Passage(NamedTuple):
+    """In code points, ends exclusive."""
+
+    start: int
+    end: int
+    source_start: int
+    source_end: int
+
+
+class Document:
+    """A text made ready to be aligned with many sources.
+
+    `common` are the places of its fingerprints that many documents have. Where they lie thick is
+    boilerplate, whose words count neither for a passage nor against it.
+    """
+
+    def __init__(self, text: str, common: Sequence[int] = ()) -> None:
+        self.words = words_of(text)
+        boilerplate = _boilerplate(self.words, common)
+        self.has_boilerplate = bool(boilerplate.any())
+        self._shortest = min(_FEWEST_LETTERS, 0.8 * self.words.sizes.sum())
+        self.words.sizes[boilerplate] = self.words.hashes[boilerplate] = 0
+        self._seeds = seeds_of(self.words.hashes, self.words.sizes)
+
+    def passages(self, text: str, offset: int = 0) -> list[Passage]:
+        """Align with a source's text, or with the part of it that starts at `offset`."""
+        source = words_of(text)
+        groups = groups_of_matches(self._seeds, seeds_of(source.hashes, source.sizes))
+        judged = list(filter(None, (self._passage(group, source) for group in groups)))
+        found = [passage for passage, verbatim in judged if verbatim]
+        found += _joined(without_repeats(passage for passage, verbatim in judged if not verbatim))
+        return [Passage(start, end, offset + low, offset + high) for start, end, low, high in found]
+
+    def _passage(self, matches: np.ndarray, theirs: Words) -> tuple[Passage, bool] | None:
+        """The passage around a group of matches, if they amount to one, and whether it is verbatim."""
+        ours = self.words
+        low, paired, their_low, taken = match_words(matches, ours.hashes, theirs.hashes)
+        first, last, density = trimmed(paired, ours.sizes[low:])
+        their_first, their_last, their_density = trimmed(taken, theirs.sizes[their_low:])
+        own, other = (low + first, low + last), (their_low + their_first, their_low + their_last)
+        if ours.sizes[slice(*own)].sum() < self._shortest or min(density, their_density) < _DENSITY:
+            return None
+        if verbatim := min(density, their_density) >= _VERBATIM:
+            own, other = in_step(ours, own, theirs, other)
+        elif density >= _VERBATIM or _evidence(matches, ours, own, theirs, other) >= _EVIDENCE:
+            own, other = to_sentences(ours, *own), to_sentences(theirs, *other)
+        else:
+            return None
+        start, their_start = int(ours.starts[own[0]]), int(theirs.starts[other[0]])
+        end, their_end = int(ours.ends[own[1] - 1]), int(theirs.ends[other[1] - 1])
+        before = shared_before(ours.text, start, theirs.text, their_start)
+        after = shared_after(ours.text, end, theirs.text, their_end)
+        return Passage(start - before, end + after, their_start - before, their_end + after), verbatim
+
+
+def _boilerplate(words: Words, common: Sequence[int]) -> np.ndarray:
+    found = np.zeros(len(words.sizes), bool)
+    if len(common) < _COMMON_IN_STRETCH:
+        return found
+    printed = np.flatnonzero(words.sizes >= SHORTEST_WORD)
+    marked = np.isin(words.starts[printed], common)
+    stretch = np.ones(_STRETCH, int)
+    thick = np.convolve(np.convolve(marked, stretch) >= _COMMON_IN_STRETCH, stretch, "valid") > 0
+    covered = np.convolve(marked & thick, np.ones(WIDTH, int))[: len(printed)] > 0
+    found[printed[covered]] = True
+    short = np.flatnonzero(words.sizes < SHORTEST_WORD)
+    found[short] = np.append(False, covered)[np.searchsorted(printed, short)]  # they go with the word before
+    return found
+
+
+def _evidence(matches: np.ndarray, ours: Words, own: Span, theirs: Words, other: Span) -> float:
+    """The letters of the distinct words in seeds. A word that recurs nearby is more likely the subject that
+    two authors share, and counts less."""
+    seeded = matches[:, :2].ravel()
+    seeded = seeded[(seeded >= own[0]) & (seeded < own[1])]
+    words, firsts = np.unique(ours.hashes[seeded], return_index=True)
+    letters = np.minimum(ours.sizes[seeded[firsts]], 8)
+    return float(letters @ (_uses(words, ours.hashes, *own) * _uses(words, theirs.hashes, *other)) ** -0.25)
+
+
+def _uses(words: np.ndarray, hashes: np.ndarray, first: int, last: int) -> np.ndarray:
+    there = np.sort(hashes[max(0, first - _SURROUNDINGS) : last + _SURROUNDINGS])
+    return np.maximum(np.searchsorted(there, words, "right") - np.searchsorted(there, words), 1)
+
+
+def _joined(passages: list[Passage]) -> list[Passage]:
+    """Rewritten passages that follow each other are one, which leaves out some sentences of its source."""
+    joined = passages[:1]
+    for passage in passages[1:]:
+        last = joined[-1]
+        skipped = max(passage.source_start - last.source_end, last.source_start - passage.source_end)
+        if passage.start - last.end > _BETWEEN or skipped > _SKIPPED:
+            joined.append(passage)
+            continue
+        low, high = min(last.source_start, passage.source_start), max(last.source_end, passage.source_end)
+        joined[-1] = Passage(last.start, max(last.end, passage.end), low, high)
+    return joined
+
+
+def without_repeats(passages: Iterable[Passage]) -> list[Passage]:
+    """Of passages from one source that mostly cover the same text, keep the longest."""
+    kept: list[Passage] = []
+    for passage in sorted(passages, key=lambda each: (each.start, -each.end, each.source_start)):
+        if kept and 2 * (kept[-1].end - passage.start) > _length(passage) <= _length(kept[-1]):
+            continue
+        while kept and 2 * (kept[-1].end - passage.start) > _length(kept[-1]) < _length(passage):
+            kept.pop()
+        kept.append(passage)
+    return kept
+
+
+def _length(passage: Passage) -> int:
+    return passage.end - passage.start
+
+
+def covered(passages: Iterable[Passage]) -> int:
+    """The code points that lie in at least one passage."""
+    total = reached = 0
+    for passage in sorted(passages):
+        total += max(0, passage.end - max(passage.start, reached))
+        reached = max(reached, passage.end)
+    return total

@@ -1,0 +1,60 @@
+"""The join, against a plain statement of its rule."""
+
+import random
+from collections import defaultdict
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from sortyard.reuse import meeting
+from sortyard.reuse.buckets import unpacked
+from sortyard.reuse.meeting import COPY, HIT, QUERY, SOURCE, meet, scatter, sieve_of
+from sortyard.reuse.prints import PLACE_BITS, PRINT
+
+
+def batch_of(texts, roles):
+    prints = [np.sort(np.array([h << PLACE_BITS | at for at, h in enumerate(text)], PRINT)) for text in texts]
+    numbers = np.arange(len(texts))
+    columns = {"key": numbers - 5, "rank": -numbers, "roles": roles, "length": numbers + 100}
+    return pa.record_batch(columns | {"prints": [each.tobytes() for each in prints]})
+
+
+def plainly(texts, roles, common):
+    holders = defaultdict(list)
+    for number in reversed(range(len(texts))):
+        for value in set(texts[number]):
+            holders[value].append(number)
+    for value, numbers in holders.items():
+        sources = [each for each in numbers if roles[each] & SOURCE]
+        if sum(not roles[each] & COPY for each in numbers) > common:
+            continue
+        if len(numbers) > common:
+            sources = sources[:2] + [each for each in sources[2:] if not roles[each] & COPY]
+        for query in (each for each in numbers if roles[each] & QUERY):
+            for source in set(sources) - {query}:
+                yield query - 5, source - 5, texts[query].index(value), texts[source].index(value)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_join_follows_its_rule_in_any_number_of_buckets(seed, monkeypatch):
+    monkeypatch.setattr(meeting, "_HITS_AT_ONCE", 100)
+    draw, buckets = random.Random(seed), 1 + seed % 7
+    values = [draw.getrandbits(42) for _ in range(60)]
+    texts = [draw.choices(values, range(60), k=draw.randrange(16)) for _ in range(30)]
+    roles = [draw.choice([QUERY, SOURCE, QUERY | SOURCE]) | draw.choice([0, COPY]) for _ in texts]
+    pieces = pa.table(scatter(batch_of(texts, roles), buckets, None))
+    hits = []
+    for bucket in set(pieces["bucket"].to_pylist()):
+        for batch in meet(pieces.filter(pieces["bucket"].to_numpy() == bucket), 4, buckets):
+            hits += unpacked(batch["hits"], HIT)[0].tolist()
+    assert sorted(hits) == sorted(plainly(texts, roles, 4)) != []
+
+
+def test_the_sieve_passes_a_batchs_fingerprints_and_few_others():
+    draw = random.Random(0)
+    ours, others = ([draw.getrandbits(42) for _ in range(1000)] for _ in range(2))
+    (sieve,) = sieve_of([batch_of([ours], [QUERY])])
+    bits = np.frombuffer(sieve["bits"][0].as_py(), np.uint8)
+    passed = unpacked(scatter(batch_of([others + ours, others], [SOURCE] * 2), 4, bits)["prints"], PRINT)[0]
+    assert sorted(passed >> PLACE_BITS) == sorted(ours)

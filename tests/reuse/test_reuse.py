@@ -1,0 +1,196 @@
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+import sortyard
+from sortyard.cli.main import main
+from sortyard.errors import InputError, OutputError
+from sortyard.reuse.documents import LONGEST
+from sortyard.reuse.made_up import LICENCE, prose, rewritten
+from sortyard.runtime.together import Prepared
+from sortyard.runtime.writing import Destination
+
+RECIPE = Path(__file__).parents[2] / "conf/reuse.yaml"
+PARAGRAPH, OTHER, ESSAY = prose(60, "paragraph"), prose(72, "other"), prose(300, "essay")
+HOSTILE = "<script>alert(1)</script>"
+
+
+def among(seed, *copied):
+    return " ".join([prose(96, seed), *copied, prose(96, (seed, "after"))])
+
+
+def edited(number):
+    words = ESSAY.split()
+    words[number::40] = prose(8, number).split()[: len(words[number::40])]
+    return f"Handed in by pupil {number}. " + " ".join(words)
+
+
+def run(home, table, **more):
+    """Files are quicker to write than Delta tables."""
+    places = {"output": home / "out.parquet", "overwrite": True, "home": home}
+    summary = sortyard.reuse(**{"input": table, "text": "text", "id": "id"} | places | more)
+    passages = pd.read_parquet(summary["passages_output"])
+    return SimpleNamespace(
+        summary=summary,
+        documents=pd.read_parquet(summary["output"]).set_index("id").sort_index(),
+        passages=passages.sort_values(list(passages), ignore_index=True),
+        pairs=set(zip(passages.id, passages.source_id, strict=True)),
+    )
+
+
+@pytest.fixture(scope="module")
+def collection():
+    texts = {f"licensed {n}": f"{prose(36 + n, -1 - n)} {LICENCE}" for n in range(40)}
+    texts |= {f"edited {n}": edited(n) for n in range(40)} | {
+        f"same {n}": prose(50, "same") for n in range(60)
+    }
+    texts |= {
+        "thesis": " ".join([prose(20_000, "thesis"), PARAGRAPH, prose(20_000, "end"), OTHER, LICENCE]),
+        "also": among("also", PARAGRAPH),
+        HOSTILE: f"😀 İß {HOSTILE} {PARAGRAPH.upper()} {among(100, rewritten(OTHER, 1))} {LICENCE}",
+        "borrower": among("borrower", " ".join(ESSAY.split()[120:192])),
+        "licence alone": LICENCE,
+        "repeats": "The quick brown fox jumps over the lazy dog. " * 5000,
+        "repeats too": prose(30, "fox") + " The quick brown fox jumps over the lazy dog." * 3000,
+        "null": None,
+        "blank": " … ",
+        "short": "Too few words.",
+        "long": "a " * (LONGEST // 2) + "a",
+    }
+    return pd.DataFrame({"id": list(texts), "text": list(texts.values())})
+
+
+@pytest.fixture(scope="module")
+def whole(spark, new_home, collection):
+    return run(new_home(), collection)
+
+
+def test_every_row_has_a_status(whole, collection):
+    assert list(whole.documents) == ["reused_share", "top_source", "status"]
+    assert sorted(whole.documents.index) == sorted(collection.id)
+    unchecked = whole.documents[whole.documents.reused_share.isna()].status.to_dict()
+    assert unchecked == {"null": "empty", "blank": "empty", "short": "too_short", "long": "too_long"}
+
+
+def test_one_paragraph_of_a_thesis_is_found_with_its_offsets(whole, collection):
+    texts = collection.set_index("id").text
+    found = whole.passages[whole.passages.id == HOSTILE]
+    assert list(found) == ["id", "source_id", "start", "end", "source_start", "source_end"]
+    cut = [
+        (texts[p.id][p.start : p.end], texts[p.source_id][p.source_start : p.source_end])
+        for p in found.itertuples()
+    ]
+    assert cut == [(PARAGRAPH.upper(), PARAGRAPH)] * 2 + [(rewritten(OTHER, 1), OTHER)]
+    row = whole.documents.loc[HOSTILE]
+    assert row.top_source == "thesis"
+    assert row.reused_share == len(PARAGRAPH + rewritten(OTHER, 1)) / len(texts[HOSTILE])
+    assert ("thesis", HOSTILE) in whole.pairs
+
+
+def test_boilerplate_is_no_reuse_but_many_copies_are(whole):
+    shares = whole.documents.reused_share
+    assert set(shares.filter(like="licen")) == {0}
+    assert whole.summary["with_boilerplate"] == 43
+    assert set(shares.filter(like="same")) == {1}
+    assert shares.filter(like="edited").min() > 0.95
+    assert whole.passages.id.str.startswith("same").sum() <= 2 * 60
+    assert whole.documents.top_source["borrower"].startswith("edited")
+    assert shares["repeats"] > 0.99
+
+
+def test_the_partitioning_and_the_size_of_buckets_change_nothing(spark, home, whole, collection, monkeypatch):
+    monkeypatch.setattr("sortyard.reuse.candidates._PRINTS_IN_BUCKET", 8000)
+    again = run(home, spark.createDataFrame(collection[::-1]).repartition(3))
+    assert again.documents.equals(whole.documents)
+    assert again.passages.equals(whole.passages)
+
+
+def test_against_keeps_two_collections_ids_apart_and_reports(spark, home, open_report):
+    ours = pd.DataFrame({"id": [1, 2, 3, 4], "text": [among(1, PARAGRAPH, HOSTILE), ESSAY, OTHER, OTHER]})
+    theirs = pd.DataFrame({"n": [1, 2], "body": [among(2, PARAGRAPH, HOSTILE), ESSAY]})
+    found = run(home, ours, against=theirs, against_id="n", against_text="body")
+    assert found.pairs == {(1, 1)}
+    assert (found.summary["own_id"], found.summary["in_both"]) == (1, 1)
+    page = open_report(found.summary["report"])
+    assert "not a verdict" in page.inner_text("#caution")
+    left, right = page.locator("#d1 figure").all()
+    assert left.bounding_box()["y"] == right.bounding_box()["y"]
+    for side in (left, right):
+        assert side.locator(".passage").inner_text() == f"{PARAGRAPH} {HOSTILE}"
+        assert side.locator("mark").first.inner_text().startswith(PARAGRAPH)
+
+
+def test_batches_through_an_index(spark, home, monkeypatch):
+    def batch(*rows, **more):
+        table = pd.DataFrame(rows, columns=["id", "date", "text"])
+        return run(home, table, **more or {"index": home / "index"})
+
+    def filed(found):
+        return [found.summary[fact] for fact in ("added", "changed", "indexed")]
+
+    first = [
+        ("a", "31 Jan 2020", among("a", PARAGRAPH)),
+        ("b", "2021", among("b", PARAGRAPH)),
+        ("c", None, among("c", ESSAY)),
+        ("d", "2024-05-01", among("d", OTHER)),
+        *((f"copy {n}", "2019", prose(90, "many") + f" No. {n}") for n in range(25)),
+    ]
+    with monkeypatch.context() as patch:  # the run dies between the index's commit and the others
+        patch.setattr(Destination, "prepare", lambda *_: Prepared(None, lambda: 1 / 0, lambda: None))
+        with pytest.raises(ZeroDivisionError):
+            batch(*first)
+
+    second = batch(
+        ("b", None, among("b", prose(60, "revised"))),
+        ("c", None, among("c", ESSAY)),
+        ("e", "2023", among("e", OTHER, prose(9, 0), PARAGRAPH)),
+        ("f", None, among("f", ESSAY)),
+        ("g", "2022", among("g", prose(48, "many"))),
+    )
+    assert filed(second) == [3, 1, 32]
+    assert {pair for pair in second.pairs if pair[0] != "g"} == {("e", "a"), ("f", "c")}
+    assert second.documents.top_source["g"].startswith("copy")
+    assert second.summary["later"] == ["d"]
+
+    again = batch(first[0], *first[2:])
+    assert filed(again) == [0, 0, 32]
+    assert {pair for pair in again.pairs if len(pair[0]) == 1} == {("d", "e")}
+
+    draft = batch(("x", "2022", among("x", PARAGRAPH, prose(60, "revised"))), against=home / "index")
+    assert draft.pairs == {("x", "a"), ("x", "b")}
+    assert draft.passages.set_index("source_id").start.diff().iloc[1] == len(PARAGRAPH) + 1
+    stored = spark.read.format("delta").load(str(home / "index"))
+    assert stored.count() == 33
+    assert stored.schema.simpleString() == (
+        "struct<id:string,key:bigint,date:timestamp,since:int,entry:int,length:int,text:string,"
+        "status:string,digest:bigint,prints:binary,copy:boolean>"
+    )
+
+    with pytest.raises(OutputError, match="is a reuse index"):
+        batch(*first, output=home / "index")
+    head = max((home / "index/_sortyard").glob("*.json"))
+    head.write_text(json.dumps(json.loads(head.read_text()) | {"fingerprint_format": 2}))
+    with pytest.raises(InputError, match="Upgrade"):
+        batch(*first)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--input", "twice.csv"], "Ids are repeated in 'id', such as 'a'"),
+        (["--passages", "reused"], "--output and --passages are both"),
+        (["--output", "thesis-index"], "--output and --index are both"),
+        (["--against", "twice.csv"], "Give --index"),
+        (["--index", "twice.csv"], "is no reuse index"),
+    ],
+)
+def test_a_mistake_exits_2_and_writes_nothing(spark, home, monkeypatch, capsys, flags, message):
+    monkeypatch.chdir(home)
+    Path("in.csv").write_text("id,date,text\na,2020,milk\n")
+    Path("twice.csv").write_text("id,date,text\na,2020,milk\na,2021,eggs\n")
+    assert main(["reuse", "--config", str(RECIPE), "--input", "in.csv", "--home", str(home), *flags]) == 2
+    assert message in capsys.readouterr().err
+    assert not any(Path(name).exists() for name in ("reused", "passages", "thesis-index"))
