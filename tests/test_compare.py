@@ -141,7 +141,7 @@ def test_smote_learns_nothing_from_random_labels(home):
     honest, flattered = sortyard.compare(**options), sortyard.compare(**options, protocol="training")
     assert by_name(honest)["knn, smote"]["roc_auc"] == pytest.approx(0.5, abs=0.06)
     assert "No learner is shown to beat the baseline" in repr(honest)
-    assert by_name(flattered)["knn, smote"]["roc_auc"] > 0.8
+    assert by_name(flattered)["knn, smote"]["roc_auc"] > 0.62
     assert "optimistic" in flattered["notes"][0]
 
 

@@ -1,8 +1,10 @@
 """Fit many methods on many splits of a small table side by side, each fit within one Spark task."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -61,9 +63,12 @@ class Bench:
         shared, cores = context.broadcast(self), context.defaultParallelism
 
         def each(run: Sequence[Job]) -> Iterator[Result]:
-            return (work(shared.value, job) for job in run)
+            yield from (work(shared.value, job) for job in run)
+            _settle_imports()
 
-        count = min(len(jobs), TASKS_PER_CORE * cores)
+        # With many splits for each core the runs are alike, and more of them would only cost their start.
+        even = len(self.protocol.splits) >= TASKS_PER_CORE * cores
+        count = min(len(jobs), cores if even else TASKS_PER_CORE * cores)
         runs = [jobs[len(jobs) * at // count : len(jobs) * (at + 1) // count] for at in range(count)]
         try:
             return context.parallelize(runs, count).flatMap(each).collect()
@@ -89,3 +94,10 @@ class Bench:
             features = Features.of(train, method, self.classes, self.has_text)
             self._features[key] = features, time.perf_counter() - started
         return self._features[key]
+
+
+@cache
+def _settle_imports() -> None:
+    """A worker collects garbage after each task; this spares it the walk over scikit-learn's modules."""
+    gc.collect()
+    gc.freeze()

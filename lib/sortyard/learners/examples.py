@@ -11,7 +11,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from sortyard.errors import InputError, listing
-from sortyard.runtime.columns import find_columns
+from sortyard.runtime.columns import constant, find_columns
 from sortyard.runtime.frames import held
 from sortyard.settings.learning import Task
 from sortyard.tabular.inputs import CATEGORIES, NUMBERS, Inputs
@@ -85,13 +85,10 @@ class Examples:
         found = totals.limit(MOST_CLASSES + 5).collect()
         classes = sorted((row for row in found if row.fault is None), key=lambda row: row.name)
         names, sizes = [row.name for row in classes], [row.size for row in classes]
-        frame = rows.where(usable).withColumn("label", F.col("name"))
-        if has_classes and names:
-            places = rows.sparkSession.createDataFrame(pd.DataFrame({"name": names}).reset_index())
-            frame = frame.join(F.broadcast(places), "name", "inner")
-            frame = frame.withColumn("label", F.col("index").cast("int"))
+        place = F.call_function("array_position", constant(names), F.col("name")).cast("int") - 1
+        frame = rows.where(usable).withColumn("label", place if has_classes else F.col("name"))
         examples = cls(
-            frame.drop("name", "index", "rows", "fault"),
+            frame.drop("name", "rows", "fault"),
             inputs,
             target,
             label_type,

@@ -64,7 +64,11 @@ class Material:
         return languages_of(self.examples.sample.text.head(500).str[:1000].tolist())
 
     def _transformed(self, frame: DataFrame, method: Method) -> Form:
-        languages = method.language or self._languages
+        languages, cores = (
+            method.language or self._languages,
+            frame.sparkSession.sparkContext.defaultParallelism,
+        )
+        frame = frame.repartition(cores, "row") if self.examples.is_small else frame
         if method.representation in ENCODED:
             from sortyard.text.representations import represent
 

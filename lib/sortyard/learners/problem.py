@@ -14,6 +14,7 @@ from sortyard.learners.examples import Examples, Target
 from sortyard.learners.material import Material
 from sortyard.learners.table import CLASSES, LEARNERS, find_learner
 from sortyard.learners.training import train
+from sortyard.runtime.frames import compact
 from sortyard.runtime.stages import Stage
 from sortyard.settings.learning import Columns, Lesson, Task
 from sortyard.tabular.inputs import Inputs
@@ -113,6 +114,6 @@ class Supervised(Stage, Estimator):
     settings: dict[str, Any] = field(default_factory=dict)
 
     def _fit(self, frame: DataFrame) -> PipelineModel:
-        lesson = Lesson.gather(self.settings)
+        lesson, frame = Lesson.gather(self.settings), compact(frame)
         with ready(frame, pose(frame, lesson), lesson) as (problem, material):
             return train(material, lesson.method(learner=problem.learner), lesson.precision, Taxonomy()).model

@@ -44,7 +44,8 @@ class Names:
 def verdict(entries: list[Entry], metric: str) -> str:
     """Name the winner, and those that the data cannot tell from it."""
     winner, *others = (entry for entry in entries if not entry["baseline"])
-    words = f"The best is {winner['name']!r}, with {HEADINGS[metric]} {figure(metric, winner[metric])}."
+    measure = {"accuracy": "accuracy", "macro_f1": "macro F1", "r2": "R2"}[metric]
+    words = f"The best is {winner['name']!r}, with {measure} {figure(metric, winner[metric])}."
     if tied := [entry["name"] for entry in others if entry["tied"]]:
         words += f" On this data it cannot be told apart from {listing(tied, 6)}."
     if any(entry["baseline"] and entry["tied"] for entry in entries):

@@ -10,6 +10,8 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
+_SMALL_BYTES = 1_000_000
+
 
 def local_frame(rows: Iterable[Mapping[str, Any]], schema: StructType | str) -> DataFrame:
     """A frame that needs no Python worker. A column that a row does not name is null."""
@@ -27,3 +29,9 @@ def held(frame: DataFrame) -> Iterator[DataFrame]:
         yield kept
     finally:
         kept.unpersist()
+
+
+def compact(frame: DataFrame) -> DataFrame:
+    """A small table in one partition, where grouping and sorting need no shuffle."""
+    size = frame._jdf.queryExecution().optimizedPlan().stats().sizeInBytes()
+    return frame.coalesce(1) if int(str(size)) < _SMALL_BYTES else frame

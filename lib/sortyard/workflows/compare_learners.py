@@ -22,6 +22,7 @@ from sortyard.reports.leaderboard import Names, comparison_content, leaderboard_
 from sortyard.reports.page import write_report
 from sortyard.reports.training_notes import data_notes, input_notes, small_class_notes
 from sortyard.runtime.batches import sized_batches
+from sortyard.runtime.frames import compact
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import Table, read_table
 from sortyard.runtime.tracking import recorded
@@ -31,13 +32,15 @@ from sortyard.settings.learning import Columns, Method
 from sortyard.summary import Summary
 from sortyard.tabular.roles import choose_inputs
 
+_VARIED = ("representation", "encoder", "select", "prepare", "balance")
+
 
 def run(settings: CompareSettings) -> Summary:
     label, named = settings.label or "", settings.learners or []
     for name in named:
         find_learner(name)
     source = read_table(settings)
-    frame, apart = source.frame, [name for name in (settings.group, settings.time) if name]
+    frame, apart = compact(source.frame), [name for name in (settings.group, settings.time) if name]
     inputs, left_out = choose_inputs(frame, label, settings, apart)
     target = find_target(frame, label, settings, named, source.typed, bool(inputs.text))
     carried = _carried(frame, settings)
@@ -102,8 +105,7 @@ def _compare(
     with recorded("compare", settings, source, protocol_used=protocol.words) as record:
         report = write_report(settings, "compare", "leaderboard.html", **content, **words, matters=matters)
         for entry, standing in zip(entries, board, strict=True):
-            method = standing.trial.method
-            used = method.model_dump(exclude=set(Reading.model_fields), exclude_none=True) if method else {}
+            used = {name: entry[name] for name in ("learner", *_VARIED) if name in entry} | entry["chosen"]
             record.log_child(entry["name"], used, standing.means | {"seconds": entry["seconds"]})
         for each in failed:
             record.log_child(each["name"], each, None)
@@ -186,7 +188,7 @@ def _entry(standing: Standing, names: Names, settings: CompareSettings, examples
         "seconds": standing.trial.seconds,
         "tied": standing.tied,
         "baseline": method is None,
-        **(method.model_dump(include={"representation", "select", "prepare", "balance"}) if method else {}),
+        **(method.model_dump(include=set(_VARIED)) if method else {}),
         "chosen": standing.pooled.chosen,
         "command": method and _command(method, settings, examples),
     }

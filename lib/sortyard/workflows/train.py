@@ -7,6 +7,7 @@ from sortyard.coding.ledger import Ledger
 from sortyard.coding.taxonomy import Taxonomy
 from sortyard.errors import listing
 from sortyard.learners.examples import FOLDS
+from sortyard.learners.networks.extra import require
 from sortyard.learners.problem import pose, ready
 from sortyard.learners.table import find_learner
 from sortyard.learners.training import Training, train
@@ -14,6 +15,7 @@ from sortyard.metrics.assessment import Assessment
 from sortyard.metrics.quantities import measure_quantities
 from sortyard.reports.training_notes import data_notes, input_notes, promise_notes, small_class_notes
 from sortyard.runtime.batches import sized_batches
+from sortyard.runtime.frames import compact
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import Table, read_table
 from sortyard.runtime.registry import Version, put_in_use, register, version_in_use
@@ -29,10 +31,11 @@ KINDS = {"classification": "classifier", "regression": "regressor"}
 
 
 def run(settings: TrainSettings) -> Summary:
-    if settings.learner != "auto":
-        find_learner(settings.learner)
+    if settings.learner != "auto" and find_learner(settings.learner).watches:
+        require(settings.learner)
     source = read_table(settings)
-    rows, problem = source.frame, pose(source.frame, settings, source.typed, text_only=bool(settings.ledger))
+    rows = compact(source.frame)
+    problem = pose(rows, settings, source.typed, text_only=bool(settings.ledger))
     earlier = version_in_use(settings.home, settings.model, KINDS[problem.target.task])
     taxonomy = read_taxonomy(settings, settings.taxonomy) or Taxonomy()
     notes: list[str] = []
@@ -114,7 +117,7 @@ def _publish(
     notes += promise_notes(training)
     if suspects:
         notes.append(f"The report lists {len(suspects)} training labels that are probably wrong.")
-    assessment = Assessment.of(examples.frame.sparkSession.createDataFrame(rows))
+    assessment = Assessment.of(examples.frame.sparkSession.createDataFrame(rows).coalesce(1))
     words |= {"notes": notes, "suspects": suspects, "epochs": training.curves}
     lines, figures = publish(record, settings, "train", assessment, decision, decision.taxonomy, **words)
     more = {"classes": len(examples.classes), "threshold": decision.threshold, "suspect_labels": suspects}

@@ -56,7 +56,7 @@ def run_trials(
     if in_memory:
         bench = Bench.of(material, [methods[at] for at in in_memory], protocol)
         jobs = [Job(split, place) for split in protocol.splits for place in range(len(in_memory))]
-        with step(f"Making {len(jobs):,} fits"):
+        with step(f"Making {len(jobs):,} fit(s)"):
             done = bench.run(partial(_in_a_task, positive), jobs)
         results |= {at: done[place :: len(in_memory)] for place, at in enumerate(in_memory)}
     trials = [_trial(method, results[at], protocol, classes, positive) for at, method in enumerate(methods)]
