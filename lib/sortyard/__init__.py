@@ -16,6 +16,8 @@ from sortyard.summary import Summary
 __all__ = ["SortyardError", "Summary"]
 
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")  # the URL may hold a password
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _HELPERS = {"session": "sortyard.runtime.session", "load_model": "sortyard.runtime.registry"}

@@ -1,14 +1,17 @@
 """Mistakes that a user can put right. The command line prints them and exits 2."""
 
+import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+
+_CREDENTIALS = re.compile(r"(?<=://)[^/@:]*:(?!\d+/).*@|(?:(?<=^http://)|(?<=^https://))[^/]*@|\?[\w-]+=.*")
 
 
 class SortyardError(Exception):
     """A fault with a known cause and a remedy."""
 
     def __init__(self, cause: str, remedy: str = "") -> None:
-        super().__init__(f"{cause} {remedy}".strip())
+        super().__init__(redacted(f"{cause} {remedy}".strip()))
 
 
 class SettingsError(SortyardError):
@@ -29,6 +32,11 @@ class ModelError(SortyardError):
 
 class SetupError(SortyardError):
     """The machine lacks something: Java, a jar, a service."""
+
+
+def redacted(text: str) -> str:
+    """Take the passwords and signed queries out of a text's URIs."""
+    return re.sub(r"\b\w+://\S+", lambda uri: _CREDENTIALS.sub("", uri[0]), text)
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -1,5 +1,7 @@
 """`python -m sortyard.prepare`: fetch the jars and compile the kernels, so that no first run waits."""
 
+from argparse import ArgumentParser
+
 import pandas as pd
 import pyarrow as pa
 
@@ -7,8 +9,10 @@ from sortyard.errors import SortyardError
 from sortyard.learners.linear.fitting import Problem
 from sortyard.learners.linear.kernel import Scorer
 from sortyard.learners.linear.solver import Penalty
-from sortyard.runtime.jars import DELTA, SPARK_NLP, jar_files, jar_folder
+from sortyard.runtime.jars import DELTA, S3, SPARK_NLP, SPARK_NLP_ONNX, jar_files, jar_folder
+from sortyard.text.encoders.checkpoint import find_checkpoint
 from sortyard.text.folding import fingerprints
+from sortyard.text.representations import DEFAULT_ENCODERS
 
 
 def prepare() -> None:
@@ -19,8 +23,24 @@ def prepare() -> None:
     print(f"Sortyard is ready. Its jars are in {jar_folder()}.")
 
 
+def gather(encoders: list[str]) -> None:
+    """Fetch all that a run might ask the internet for."""
+    jar_files([*SPARK_NLP, *SPARK_NLP_ONNX, *S3])
+    for name in encoders or DEFAULT_ENCODERS["sentence"]:
+        find_checkpoint(name)
+
+
 if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--offline",
+        nargs="*",
+        metavar="ENCODER",
+        help="also fetch every jar, and these or the default encoders",
+    )
     try:
+        if (encoders := parser.parse_args().offline) is not None:
+            gather(encoders)
         prepare()
     except SortyardError as error:
         raise SystemExit(str(error)) from None

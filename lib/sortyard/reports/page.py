@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import tempfile
 import uuid
 from pathlib import Path
 from typing import Any
@@ -52,5 +53,7 @@ def write_report(settings: Settings, command: str, template: str, **content: Any
     path = (settings.report or settings.home / "reports" / name).absolute()
     path.parent.mkdir(parents=True, exist_ok=True)
     page = _templates.get_template(template).render(written=f"{now:%Y-%m-%d %H:%M %Z}", **content)
-    path.write_text(page, encoding="utf-8")
+    with tempfile.TemporaryDirectory(dir=path.parent) as work:  # whole or not at all
+        Path(work, name).write_text(page, encoding="utf-8")
+        Path(work, name).replace(path)
     return path

@@ -9,6 +9,8 @@ from pyspark.sql import DataFrame, SparkSession
 from sortyard.errors import InputError
 from sortyard.runtime.columns import quoted
 from sortyard.runtime.files import Location
+from sortyard.runtime.locks import committing
+from sortyard.runtime.recovery import finish_commits
 from sortyard.runtime.session import jvm
 from sortyard.runtime.together import Prepared
 from sortyard.runtime.transaction import Transaction
@@ -29,6 +31,7 @@ class DeltaTable:
     @classmethod
     def at(cls, location: Location) -> "DeltaTable | None":
         """The latest version of the table here, if there is one."""
+        finish_commits(location)
         if not (location / "_delta_log").exists():
             return None
         spark = SparkSession.active()._jsparkSession
@@ -61,7 +64,8 @@ class DeltaTable:
         """Replace one period's rows, leaving the other periods alone."""
         if _needs_mapping(frame) and COLUMN_MAPPING not in self.properties:
             table = f"delta.{quoted(self.location.uri)}"
-            frame.sparkSession.sql(f"ALTER TABLE {table} SET TBLPROPERTIES ('{COLUMN_MAPPING}' = 'name')")
+            with committing(self.location):
+                frame.sparkSession.sql(f"ALTER TABLE {table} SET TBLPROPERTIES ('{COLUMN_MAPPING}' = 'name')")
         where = f"{self.period_column} = '{period}'"
         return Transaction(self.location).prepare(frame, "Overwrite", replaceWhere=where, mergeSchema="true")
 

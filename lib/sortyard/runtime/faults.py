@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from mlflow.exceptions import MlflowException
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-from sortyard.errors import InputError, OutputError, SortyardError
+from sortyard.errors import InputError, OutputError, SetupError, SortyardError
 
+FULL = r"No space left on device|Disk quota exceeded|database or disk is full"
 KNOWN: list[tuple[str, type[SortyardError], str]] = [
     (r"(?s)<<sortyard (.*?) sortyard>>", InputError, "{}"),
     (r"JsonParseException: (.*)", InputError, "The input is not JSON Lines: {}. Put one object on a line."),
@@ -26,7 +28,11 @@ KNOWN: list[tuple[str, type[SortyardError], str]] = [
     (r"COLUMN_ALREADY_EXISTS. The column (`.*?`)", InputError, "Two columns are named {}. Rename one."),
     (r"Failed to merge fields (.*)", OutputError, "A column's type differs from the table's: {}. Cast it."),
     (r"(?:Mkdirs failed to create|Cannot create) (\S+)", OutputError, "Cannot create {}. Check the path."),
-    (r"(No space left on device)", OutputError, "{}. Free some space and run again."),
+    (
+        r"FileNotFoundException: File file:(.*) does not exist",
+        InputError,
+        "Spark's workers cannot find {}. On a cluster, put it where every machine reaches it.",
+    ),
     (r"No FileSystem for scheme (\S+)", InputError, "Spark has no connector for {}. Add its jar."),
 ]
 
@@ -38,11 +44,20 @@ def refuse(message: Column) -> Column:
 
 @contextmanager
 def explained() -> Iterator[None]:
-    """Turn the Spark errors whose cause is known into Sortyard's."""
+    """Turn the errors of Spark, MLflow and the disk whose cause is known into Sortyard's."""
     try:
         yield
-    except (Py4JJavaError, PySparkException) as error:
+    except Exception as error:
         text = str(error)
+        if full := re.search(FULL, text):
+            raise OutputError(f"A disk is full: {full[0]}.", "Free some space and run again.") from None
+        if isinstance(error, MlflowException):
+            raise SetupError(
+                f"MLflow failed: {text.splitlines()[0].partition(' with exception')[0].rstrip('.')}.",
+                "Check its server and MLFLOW_TRACKING_URI, then run again. No table is left half written.",
+            ) from None
+        if not isinstance(error, Py4JJavaError | PySparkException):
+            raise
         for pattern, kind, message in KNOWN:
             if found := re.search(pattern, text):
                 raise kind(message.format(found[1])) from None

@@ -3,12 +3,13 @@
 import io
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from pyspark.sql import SparkSession
 
-from sortyard.errors import OutputError
+from sortyard.errors import OutputError, SettingsError, redacted
 from sortyard.runtime.session import jvm
 
 
@@ -16,6 +17,8 @@ class Location:
     """A file, folder or glob."""
 
     def __init__(self, uri: str) -> None:
+        if redacted(uri) != uri:  # Hadoop would repeat them in its log, and Delta in the table's
+            raise SettingsError(f"The URI {uri} was given with credentials.", "Put them in Spark's settings.")
         has_root = re.match(r"/|[\w+.-]+:/", uri)
         self.path: Any = jvm().org.apache.hadoop.fs.Path(uri if has_root else f"./{uri}")
         self.system: Any = self.path.getFileSystem(SparkSession.active()._jsc.hadoopConfiguration())
@@ -34,6 +37,11 @@ class Location:
     @property
     def parent(self) -> "Location":
         return Location(self.uri.rpartition("/")[0] + "/")
+
+    @property
+    def local(self) -> Path | None:
+        """The path on this machine, unless the place is in another file system."""
+        return Path(self.uri.removeprefix("file:")) if self.uri.startswith("file:") else None
 
     @property
     def name(self) -> str:
@@ -69,10 +77,15 @@ class Location:
         """Read the file's bytes, unpacked if its name says that it is compressed."""
         codecs = jvm().org.apache.hadoop.io.compress.CompressionCodecFactory(self.system.getConf())
         codec = codecs.getCodec(self.path)
-        if codec is None and self.uri.startswith("file:"):
-            return Path(self.uri.removeprefix("file:")).open("rb")
+        if codec is None and self.local:
+            return self.local.open("rb")
         stream = self.system.open(self.path)
         return io.BufferedReader(_JavaStream(codec.createInputStream(stream) if codec else stream), 1 << 18)
+
+    def write(self, content: bytes) -> None:
+        """Make or replace a small file."""
+        with closing(self.system.create(self.path, True)) as stream:
+            stream.write(content, 0, len(content))
 
     def delete(self) -> None:
         self.system.delete(self.path, True)
@@ -82,12 +95,19 @@ class Location:
             raise OutputError(f"Could not move {self.uri} to {target.uri}.", "Check the folder's rights.")
 
     def upload(self, local: str) -> None:
-        """Copy a local file here."""
-        self.system.copyFromLocalFile(False, True, jvm().org.apache.hadoop.fs.Path(local), self.path)
+        """Copy a local file or folder here."""
+        source, copy = Location(f"file:{Path(local).absolute()}"), jvm().org.apache.hadoop.fs.FileUtil.copy
+        copy(source.system, source.path, self.system, self.path, False, True, self.system.getConf())
 
     def download(self, local: str) -> None:
-        """Copy this file to a local one."""
-        self.system.copyToLocalFile(False, self.path, jvm().org.apache.hadoop.fs.Path(local), True)
+        """Copy this file or folder to a local one, without the hidden files that Spark leaves in folders."""
+        if not self.is_folder():
+            self.system.copyToLocalFile(False, self.path, jvm().org.apache.hadoop.fs.Path(local), True)
+            return
+        Path(local).mkdir(parents=True, exist_ok=True)
+        for child in self.children():
+            if not child.name.startswith(("_", ".")):  # some stores still list a deleted `_temporary`
+                child.download(f"{local}/{child.name}")
 
 
 class _JavaStream(io.RawIOBase):

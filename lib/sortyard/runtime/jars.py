@@ -35,6 +35,12 @@ SPARK_NLP_ONNX = (  # its encoders mention TensorFlow's Java classes even when t
     "org.tensorflow:tensorflow-core-api:0.4.2",
     "org.tensorflow:ndarray:0.3.3",
 )
+S3 = (  # Hadoop's connector, for a Spark that has none: give it to `spark-submit --jars`
+    "org.apache.hadoop:hadoop-aws:3.3.4",
+    "com.amazonaws:aws-java-sdk-core:1.12.500",
+    "com.amazonaws:aws-java-sdk-s3:1.12.500",
+    "com.amazonaws:aws-java-sdk-dynamodb:1.12.500",
+)
 
 
 def jar_folder() -> Path:

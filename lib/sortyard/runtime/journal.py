@@ -6,12 +6,10 @@ that start from the same head only one can commit.
 """
 
 import json
-import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -71,10 +69,8 @@ class Journal:
         def commit() -> None:
             if (content := record()) is None:
                 return prepared.discard()
-            with tempfile.TemporaryDirectory() as folder:
-                local = Path(folder, name)
-                local.write_text(json.dumps({"format": FORMAT_VERSION, "previous": previous, **content}))
-                (self.location / "_sortyard" / name).upload(str(local))
+            text = json.dumps({"format": FORMAT_VERSION, "previous": previous, **content})
+            (self.location / "_sortyard" / name).write(text.encode())
             return prepared.commit()
 
         return replace(prepared, commit=commit)
@@ -82,9 +78,9 @@ class Journal:
 
 def turn(location: Location) -> AbstractContextManager[Any]:
     """On a local disk, wait for other writers to end. Elsewhere the later of two commits is refused."""
-    if not location.uri.startswith("file:"):
+    if not location.local:
         return nullcontext()
-    folder = Path(location.uri.removeprefix("file:")).resolve()
+    folder = location.local.resolve()
     lock = FileLock(folder.with_name(f".{folder.name}.lock"))
     try:
         return lock.acquire(blocking=False)

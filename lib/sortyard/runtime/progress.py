@@ -35,7 +35,7 @@ def step(title: str) -> Iterator[None]:
 
 def _tasks() -> str:
     context = SparkContext._active_spark_context
-    if context is None or context._jsc is None:
+    if context is None or getattr(context, "_jsc", None) is None:  # it is starting, or has stopped
         return ""
     tracker = context.statusTracker()
     stages = [info for stage in tracker.getActiveStageIds() if (info := tracker.getStageInfo(stage))]

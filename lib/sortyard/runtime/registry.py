@@ -1,8 +1,10 @@
 """Registered models: their versions, the one in use, and saving and loading them."""
 
-import json
 import re
 import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version as installed
 from pathlib import Path
@@ -10,17 +12,22 @@ from typing import Any
 
 import mlflow.spark
 from mlflow.exceptions import MlflowException
+from mlflow.models import Model
 from pyspark.ml import PipelineModel
 from pyspark.sql import SparkSession
 
 from sortyard.errors import ModelError, SetupError, listing, suggestion
-from sortyard.runtime.session import is_local, session
+from sortyard.runtime.faults import explained
+from sortyard.runtime.files import Location
+from sortyard.runtime.session import is_local
+from sortyard.runtime.sharing import require_shared
 from sortyard.runtime.stages import FORMAT_VERSION
 from sortyard.runtime.tracking import Run, Store
+from sortyard.runtime.trust import check_model
 from sortyard.settings.base import Settings
 
 IN_USE = "champion"
-TRUSTED_CLASSES = re.compile(r"(sortyard|pyspark\.ml|org\.apache\.spark\.ml|com\.johnsnowlabs\.nlp)\.[\w.]+")
+DATA = "sparkml"
 
 
 class _NotFoundError(ModelError):
@@ -53,7 +60,7 @@ def find_version(home: Path, reference: str) -> Version:
         found = find(name, wanted)
     except MlflowException as error:
         if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
-            raise SetupError(f"MLflow did not answer: {error.error_code}.", "Check its URI.") from None
+            raise
         names = [model.name for model in client.search_registered_models()]
         if name in names:
             raise _NotFoundError(f"Model {name!r} has no version {wanted!r}.", "See MLflow's list.") from None
@@ -82,10 +89,12 @@ def version_in_use(home: Path, name: str, kind: str) -> Version | None:
 
 def register(run: Run, settings: Settings, name: str, model: PipelineModel, kind: str) -> Version:
     """Log a model as the next version of its name. It is not put in use."""
-    with tempfile.TemporaryDirectory() as work:
+    with tempfile.TemporaryDirectory() as work, staged(settings, work) as shared:
         folder = str(Path(work, "model"))
+        model.save(shared.uri)  # MLflow's `save_model` stages only in Hadoop's default file system
+        shared.download(f"{folder}/{DATA}")
         needs = [f"{package}=={installed(package)}" for package in ("sortyard", "pyspark")]
-        mlflow.spark.save_model(model, folder, dfs_tmpdir=staging(settings, work), pip_requirements=needs)
+        mlflow.spark._save_model_metadata(folder, model, Model(), None, None, pip_requirements=needs)
         run.client.log_artifacts(run.id, folder, "model")
     try:
         run.client.create_registered_model(name)
@@ -115,17 +124,12 @@ def load_version(settings: Settings, version: Version) -> PipelineModel:
     """Open a model, with the jars that it needs. Only stages of Sortyard, Spark and Spark NLP load."""
     with tempfile.TemporaryDirectory() as work:
         folder = artifact(settings.home, version, "model", work)
-        stages = [json.loads(file.read_bytes()) for file in folder.glob("**/metadata/part-*")]
-        classes = {stage["class"] for stage in stages}
-        if not classes:
-            raise ModelError(f"The files of {version} are missing from {folder}.", "Restore them.")
-        if foreign := sorted(name for name in classes if not TRUSTED_CLASSES.fullmatch(name)):
-            raise ModelError(f"{version} holds stages that Sortyard will not load: {listing(foreign)}.")
-        spark = session(settings.home, nlp=any(name.startswith("com.johnsnowlabs") for name in classes))
-        if is_local(spark) and not folder.is_relative_to(work):
-            return PipelineModel.load(f"file:{folder}/sparkml")
-        # Stages may read their data lazily, so the staged copy outlives this call.
-        return mlflow.spark.load_model(str(folder), dfs_tmpdir=staging(settings, tempfile.gettempdir()))
+        check_model(folder / DATA, str(version), settings.home)
+        if is_local(SparkSession.active()):
+            return PipelineModel.load(f"file:{folder / DATA}")
+        with staged(settings, work) as shared:  # every trusted stage reads its data at once
+            shared.upload(str(folder / DATA))
+            return PipelineModel.load(shared.uri)
 
 
 def load_model(model: str, **settings: Any) -> PipelineModel:
@@ -134,13 +138,25 @@ def load_model(model: str, **settings: Any) -> PipelineModel:
     >>> sortyard.load_model("food", home=".sortyard").transform(titles).show()
     """
     checked = Settings.gather(settings)
-    return load_version(checked, find_version(checked.home, model))
+    with explained():
+        return load_version(checked, find_version(checked.home, model))
 
 
 def staging(settings: Settings, local: str) -> str:
     """A folder that the driver and every worker reach: `--staging`, or on one machine `local`."""
     if settings.staging:
+        require_shared(Location(settings.staging))
         return settings.staging
     if not is_local(SparkSession.active()):
         raise SetupError("On a cluster, models pass through a shared folder.", "Name one with --staging.")
     return f"file:{local}"
+
+
+@contextmanager
+def staged(settings: Settings, local: str) -> Iterator[Location]:
+    """A new place in the `staging` folder, for the length of a block."""
+    place = Location(staging(settings, local)) / uuid.uuid4().hex
+    try:
+        yield place
+    finally:
+        place.delete()

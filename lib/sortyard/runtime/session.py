@@ -2,12 +2,13 @@
 
 import os
 import sys
+import tarfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pyspark import SparkConf, SparkContext
+from pyspark import SparkConf, SparkContext, SparkFiles
 from pyspark.sql import DataFrame, SparkSession
 
 from sortyard.runtime.jars import DELTA, SPARK_NLP, jar_files
@@ -48,6 +49,8 @@ def session(home: str | Path = ".sortyard", nlp: bool = False) -> SparkSession:
     else:
         spark = SparkSession.getActiveSession() or SparkSession.builder.getOrCreate()
     add_jars(spark, DELTA)
+    if not is_local(spark):
+        _ship_code(spark.sparkContext)
     if spark.conf.get(CATALOG, None) is None:
         spark = _copy_with_delta(spark)
     if nlp:
@@ -97,6 +100,16 @@ def add_jars(spark: SparkSession, coordinates: Sequence[str]) -> None:
         for path in _add_to_driver(coordinates):
             if not is_local(spark):
                 context._jsc.addJar(path.as_uri())
+        _loaded.add(key)
+
+
+def _ship_code(context: SparkContext) -> None:
+    """Workers run the driver's own Sortyard. Numba finds its compiled kernels in a folder, not in a zip."""
+    if (key := f"{context.applicationId} code") not in _loaded:
+        archive = Path(SparkFiles.getRootDirectory(), "sortyard-code.tgz")
+        with tarfile.open(archive, "w:gz", compresslevel=1, dereference=True) as tar:
+            tar.add(Path(__file__).parents[1], ".")
+        context.addArchive(f"{archive.as_uri()}#sortyard")
         _loaded.add(key)
 
 

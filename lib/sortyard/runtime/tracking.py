@@ -1,10 +1,10 @@
 """MLflow's store, and the record of each run in it."""
 
 import logging
-import re
+import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
+from mlflow.exceptions import MlflowException
 from pyspark.sql import SparkSession
 
-from sortyard.errors import SetupError
+from sortyard.errors import SetupError, redacted
 from sortyard.runtime.reading import Table
 from sortyard.runtime.session import is_local
 from sortyard.settings.base import Settings
@@ -42,9 +43,12 @@ class Store:
     def connect(self) -> MlflowClient:
         if self.home is None:
             return MlflowClient()
-        uri = f"sqlite:///{self.home / 'mlflow.db'}"
-        with FileLock(self.home / "mlflow.lock"):  # the first connection creates the tables
-            return MlflowClient(uri, uri)
+        with FileLock(self.home / "mlflow.lock"):
+            if not self.exists():  # the first connection creates the tables, and cannot go on from half
+                with tempfile.TemporaryDirectory(dir=self.home) as work:
+                    _sqlite(Path(work))
+                    Path(work, "mlflow.db").replace(self.home / "mlflow.db")
+        return _sqlite(self.home)
 
     def experiment(self, client: MlflowClient) -> str:
         artifacts = (self.home / "artifacts").as_uri() if self.home else None
@@ -53,7 +57,17 @@ class Store:
             return found.experiment_id
         if found:  # the home folder has been moved, and an experiment's location is fixed
             client.rename_experiment(found.experiment_id, f"{EXPERIMENT} {found.experiment_id}")
-        return client.create_experiment(EXPERIMENT, artifacts)
+        try:
+            return client.create_experiment(EXPERIMENT, artifacts)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS" or not client.get_experiment_by_name(EXPERIMENT):
+                raise
+            return self.experiment(client)  # another run was first
+
+
+def _sqlite(folder: Path) -> MlflowClient:
+    uri = f"sqlite:///{folder / 'mlflow.db'}"
+    return MlflowClient(uri, uri)
 
 
 @dataclass(frozen=True)
@@ -93,16 +107,17 @@ def recorded(command: str, settings: Settings, source: Table | None = None, **mo
     parameters = {name: value for name, value in settings if value is not None} | more
     if source and source.delta:
         parameters["input_delta_version"] = source.delta.version
-    status = "FAILED"
     try:
         client.log_batch(run.id, params=[Param(k, _public(v)) for k, v in parameters.items()])
         yield run
-        status = "FINISHED"
-    finally:
-        client.set_terminated(run.id, status)
+    except BaseException:
+        with suppress(MlflowException):  # the first fault is the one to tell
+            client.set_terminated(run.id, "FAILED")
+        raise
+    client.set_terminated(run.id, "FINISHED")
 
 
 def _public(value: Any) -> str:
     """A setting as text, with no rows of a DataFrame and no credentials of a URI."""
     text = "a DataFrame" if type(value).__name__ == "DataFrame" else str(value)
-    return re.sub(r"(://)[^/@]*:[^@]*@|(?<=\w)\?\w+=.*", r"\1", text)[:6000]
+    return redacted(text)[:6000]

@@ -12,8 +12,10 @@ from pyspark.sql.types import StructType
 from sortyard.errors import OutputError
 from sortyard.runtime.files import Location
 from sortyard.runtime.frames import local_frame
+from sortyard.runtime.locks import committing
 from sortyard.runtime.session import jvm
-from sortyard.runtime.together import Prepared
+from sortyard.runtime.sharing import require_shared
+from sortyard.runtime.together import Intent, Prepared
 
 _CONFLICT = re.compile(r"io\.delta\.exceptions\.(Concurrent|MetadataChanged|ProtocolChanged)")
 
@@ -49,6 +51,7 @@ class Transaction:
 
     def prepare(self, frame: DataFrame, mode: str, **options: str) -> Prepared:
         """Write the files. `mode` is `Append` or `Overwrite`, and the options are Delta's own."""
+        require_shared(self.location)
         session, scala = self._spark._jsparkSession, jvm().PythonUtils
         none, saving = jvm().scala.Option.empty(), jvm().org.apache.spark.sql.SaveMode.valueOf(mode)
         partitions, properties = scala.toSeq(list(self._partitions)), scala.toScalaMap(self._first_properties)
@@ -71,14 +74,38 @@ class Transaction:
 
         def commit() -> None:
             try:
-                self._open.commit(actions, operation)
+                with committing(self.location):
+                    self._open.commit(actions, operation)
             except Py4JJavaError as error:
                 if not _CONFLICT.search(str(error)):
                     raise
                 discard()
                 raise overtaken(self.location) from None
 
-        return Prepared(lambda: self._read(files), commit, discard)
+        def plan() -> dict[str, Any]:
+            if self._log.update(False, none, none).version() != self.version:
+                raise overtaken(self.location)
+            return {
+                "table": self.location.uri,
+                "version": self.version,
+                "id": self._open.txnId(),
+                "metadata": self._described(),
+                "defines": bool(self._first_properties),
+                "actions": [action.json() for action in listed],
+            }
+
+        return Prepared(lambda: self._read(files), commit, discard, Intent(self.location, plan))
+
+    def replay(self, plan: Mapping[str, Any]) -> None:
+        """Make the commit that another driver planned from this same version."""
+        metadata = self._metadata(**plan["metadata"])
+        if plan["defines"] and self.version >= 0:
+            self._open.updateMetadataForNewTableInReplace(metadata)
+        elif plan["metadata"] != self._described():
+            self._open.updateMetadata(metadata, False)
+        actions = [self._delta.actions.Action.fromJson(action) for action in plan["actions"]]
+        operation = getattr(getattr(self._delta, "DeltaOperations$ManualUpdate$"), "MODULE$")
+        self._open.commit(jvm().PythonUtils.toSeq(actions), operation)
 
     def _read(self, files: list[str]) -> DataFrame:
         """The columns that the files hold, which are all but those that the table is partitioned by."""

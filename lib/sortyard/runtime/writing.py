@@ -17,6 +17,7 @@ from sortyard.runtime.formats.delimited import write_csv
 from sortyard.runtime.formats.workbook import write_workbook
 from sortyard.runtime.frames import held
 from sortyard.runtime.reading import Table
+from sortyard.runtime.sharing import require_shared
 from sortyard.runtime.together import Prepared, together
 
 FileWriter = Callable[[DataFrame, Path, Location], None]
@@ -35,6 +36,8 @@ class Destination:
         self.suffix = Path(self.location.name.lower()).suffix
         self.is_delta = self.suffix not in (".parquet", *SINGLE_FILES)
         self.is_single_file = self.suffix in SINGLE_FILES
+        if self.suffix != ".xlsx":  # a workbook is written by the driver alone
+            require_shared(self.location)
         self.existing = DeltaTable.at(self.location)
         if self.existing and (self.existing.kind in NEVER_REPLACED or not self.is_delta):
             raise OutputError(f"{uri} is a {self.existing.kind or 'Delta'} table.", "Choose another output.")

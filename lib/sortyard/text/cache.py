@@ -13,6 +13,7 @@ from sortyard.runtime.faults import refuse
 from sortyard.runtime.files import Location
 from sortyard.runtime.frames import held, local_frame
 from sortyard.runtime.progress import step
+from sortyard.runtime.transaction import Transaction
 from sortyard.text.encoders.stage import Encoder
 from sortyard.text.vectors import EMBEDDING
 
@@ -83,4 +84,4 @@ def _add(texts: DataFrame, characters: int, encoder: Encoder, location: Location
         share = texts.where(F.pmod(F.xxhash64(_KEY), F.lit(commits)) == commit)
         vectors = encoder.transform(share.repartition(cores * ceil(waves / commits)))
         rows = vectors.select(F.col(_KEY).alias("text_hash"), F.col(EMBEDDING).alias("embedding"))
-        rows.write.format("delta").mode("append").save(location.uri)
+        Transaction(location).prepare(rows, "Append").commit()
