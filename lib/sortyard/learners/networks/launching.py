@@ -4,6 +4,9 @@ import logging
 import os
 import sys
 import tempfile
+import threading
+import time
+from collections.abc import Iterable
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -44,8 +47,13 @@ def on_workers(job: Job, frame: DataFrame, processes: int) -> Outcome:
     """Each process is a task of one barrier stage, and gets the rows that their draws send to it."""
     gpu = float(frame.sparkSession.conf.get("spark.task.resource.gpu.amount", None) or 0) >= 1
     parts = frame.repartition(processes, "draw")
-    return _distributor(processes, local=False, gpu=gpu)._train_on_dataframe(
-        _train_on_partition, parts, job, processes
+    return _distributor(processes, local=False, gpu=gpu)._run_distributed_training(
+        TorchDistributor._run_training_on_pytorch_function,
+        _train_on_partition,
+        _run_directly,
+        parts,
+        job,
+        processes,
     )
 
 
@@ -56,8 +64,13 @@ def _distributor(processes: int, local: bool, gpu: bool) -> Any:
 
 
 def _run_directly(options: dict[str, Any], script: str) -> None:
-    """One process needs no `torchrun`, which would listen on every network interface."""
-    TorchDistributor._execute_command([sys.executable, script])
+    """Start a process with this one's import path, which on a worker holds the Sortyard that the driver sent.
+
+    A task already has its rank and the first task's address, so `torchrun` would add only a second
+    import of PyTorch and, on one machine, a port open to the network.
+    """
+    command = ["env", f"PYTHONPATH={os.pathsep.join(sys.path)}", sys.executable, script]
+    TorchDistributor._execute_command(command, log_streaming_client=options.get("log_streaming_client"))
 
 
 def _check_cluster(spark: SparkSession) -> None:
@@ -77,13 +90,23 @@ def _check_cluster(spark: SparkSession) -> None:
 
 
 def _train_on_files(job: Job, folder: Path) -> Outcome:
-    from sortyard.learners.networks.training import train
-
     files = dataset.dataset(folder).to_batches(batch_size=ROWS_READ_AT_ONCE, fragment_readahead=1)
-    return train(job, files, 1)
+    return _train(job, files, 1)
 
 
 def _train_on_partition(job: Job, processes: int) -> Outcome:
+    return _train(job, pa.ipc.open_stream(os.environ[SPARK_PARTITION_ARROW_DATA_FILE]), processes)
+
+
+def _train(job: Job, batches: Iterable[pa.RecordBatch], processes: int) -> Outcome:
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
     from sortyard.learners.networks.training import train
 
-    return train(job, pa.ipc.open_stream(os.environ[SPARK_PARTITION_ARROW_DATA_FILE]), processes)
+    return train(job, batches, processes)
+
+
+def _end_with(parent: int) -> None:
+    """A killed driver or task must not leave its process training."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
