@@ -66,7 +66,8 @@ def word_ids(texts: pa.Array, vocabulary: np.ndarray, tokens: int) -> list[np.nd
     """At least one id for each text."""
     hashes, shapes, ends = _split(texts, tokens)
     places = pd.Index(vocabulary).get_indexer(hashes)
-    ids, nothing = np.where(places < 0, shapes, FIRST_WORD + places).astype(np.int32), np.int32([NO_WORDS])
+    ids = np.where(places < 0, shapes, FIRST_WORD + places).astype(np.int32)
+    nothing = np.array([NO_WORDS], np.int32)
     return [row if len(row) else nothing for row in np.split(ids, ends)[:-1]]
 
 
@@ -86,7 +87,7 @@ def _first_words(
     for row in range(len(ends)):
         count = folding.split_words(data, offsets[row], offsets[row + 1], table, characters, starts, hashes)
         for word in range(min(count, tokens)):
-            kind, length = np.int64(characters[starts[word]] >> 24), np.int64(starts[word + 1] - starts[word])
+            kind, length = int(characters[starts[word]] >> 24), int(starts[word + 1] - starts[word])
             found[at], shapes[at] = hashes[word], 1 + (kind - 1) * LONGEST_SHAPE + min(length, LONGEST_SHAPE)
             at += 1
         ends[row] = at
