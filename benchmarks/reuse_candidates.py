@@ -2,8 +2,8 @@
 
     python benchmarks/reuse_candidates.py DATA [--permutations 128] [--runs 3]
 
-Each side goes from the two Parquet files to the distinct pairs; the time is the median of the runs after a
-warm-up. The peers hash word 3-grams and take one equal MinHash for a candidate, their setting of most recall.
+Each side goes from the two Parquet files to the distinct pairs; the time is the median of the runs after three
+to warm up. The peers hash word 3-grams and take one equal MinHash for a candidate, their setting of most recall.
 datasketch hashes on all cores. MLlib's hashes are joined directly, which spares it the exact distances of
 `approxSimilarityJoin`. Recall is of the pairs that hold a case.
 """
@@ -36,6 +36,7 @@ from sortyard.runtime.session import CORES, session
 from sortyard.settings.reuse import ReuseSettings
 
 Pairs = set[tuple[str, str]]
+WARM_UPS = 3
 FILES = ("suspicious.parquet", "sources.parquet")
 
 
@@ -90,11 +91,12 @@ def with_datasketch(data: Path, pool: Pool, permutations: int) -> Pairs:
 
 
 def measure(name: str, find: Callable[[], Pairs], runs: int, true: Pairs) -> None:
-    pairs, seconds = find(), []
-    for _ in range(runs):
+    seconds = []
+    for _ in range(WARM_UPS + runs):
         started = time.perf_counter()
-        find()
+        pairs = find()
         seconds.append(time.perf_counter() - started)
+    seconds = seconds[WARM_UPS:]
     spread = f"{statistics.median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
     print(f"{name}: {spread}, {len(pairs):,} pairs, recall {len(pairs & true) / len(true):.3f}", flush=True)
 
@@ -103,17 +105,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--permutations", type=int, default=128)
+    parser.add_argument("--peers", nargs="*", default=["datasketch", "mllib"])
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     data = options.data / "pan13"
     judged = pd.read_csv(data / "pairs.csv").query("n_cases > 0")
     timed = partial(measure, runs=options.runs, true=set(zip(judged.susp_id, judged.src_id, strict=True)))
     with multiprocessing.Pool(CORES) as pool:
-        timed("datasketch", partial(with_datasketch, data, pool, options.permutations))
+        if "datasketch" in options.peers:
+            timed("datasketch", partial(with_datasketch, data, pool, options.permutations))
     with tempfile.TemporaryDirectory() as home:
         queries, sources = (session(home).read.parquet(str(data / file)) for file in FILES)
         timed("Sortyard", partial(with_sortyard, queries, sources))
-        timed("MLlib", partial(with_mllib, queries, sources, options.permutations))
+        if "mllib" in options.peers:
+            timed("MLlib", partial(with_mllib, queries, sources, options.permutations))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
+from sortyard.runtime.workers import settle
+
 BUCKET = "bucket"
 IN_TASK = 4
 BucketFunction = Callable[[pa.Table], Iterable[pa.RecordBatch]]
@@ -43,6 +45,7 @@ def map_buckets(frame: DataFrame, buckets: int, function: BucketFunction, schema
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for _, pieces in groupby(_pieces(batches), lambda piece: piece[BUCKET][0].as_py()):
             yield from function(pa.Table.from_batches(list(pieces)))
+        settle()
 
     return frame.repartition(buckets // IN_TASK, BUCKET).sortWithinPartitions(BUCKET).mapInArrow(run, schema)
 

@@ -18,6 +18,7 @@ from sortyard.reuse.gathering import GATHERED, gather
 from sortyard.reuse.meeting import COPY, MET, QUERY, SCATTERED, meet, scatter, sieve_of
 from sortyard.reuse.prints import PRINT
 from sortyard.runtime.frames import held
+from sortyard.runtime.workers import settle
 
 _PRINTS_IN_BUCKET = 1_000_000
 
@@ -64,7 +65,8 @@ def find_candidates(
 def _scattered(documents: DataFrame, buckets: int, sieve: Broadcast[bytes] | None = None) -> DataFrame:
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         bits = np.frombuffer(sieve.value, np.uint8) if sieve else None
-        return (scatter(batch, buckets, bits) for batch in batches)
+        yield from (scatter(batch, buckets, bits) for batch in batches)
+        settle()
 
     return documents.select("key", rank().alias("rank"), "roles", "length", "prints").mapInArrow(
         run, SCATTERED

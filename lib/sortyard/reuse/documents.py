@@ -9,9 +9,10 @@ from pyspark.sql.types import BinaryType, LongType, StringType, StructType
 
 from sortyard.reuse.prints import prints_of
 from sortyard.reuse.words import words_of
-from sortyard.runtime.batches import BATCH_ROWS, append_columns
+from sortyard.runtime.batches import BATCH_ROWS, BatchFunction, append_columns
 from sortyard.runtime.columns import col
 from sortyard.runtime.session import configured
+from sortyard.runtime.workers import settle
 
 LONGEST = 4_000_000
 """In code points; a fingerprint has 22 bits for its place."""
@@ -51,7 +52,11 @@ def fingerprinted(rows: DataFrame) -> DataFrame:
         statuses, digests, prints = zip(*found, strict=True)
         return [pa.array(statuses), pa.array(digests, pa.int64()), pa.array(prints, pa.binary())]
 
-    return append_columns(spread, _READ, lambda: read)
+    def start() -> BatchFunction:
+        settle()
+        return read
+
+    return append_columns(spread, _READ, start)
 
 
 def _read(text: str | None, length: int) -> tuple[str, int | None, bytes]:

@@ -16,6 +16,7 @@ from sortyard.reuse.alignment import Document, Passage, covered, without_repeats
 from sortyard.reuse.candidates import Candidates
 from sortyard.reuse.documents import has_role, rank
 from sortyard.reuse.meeting import QUERY, SOURCE
+from sortyard.runtime.workers import settle
 
 Row = dict[str, Any]
 _PASSAGE = {"source": pa.int64(), "source_id": pa.string()} | dict.fromkeys(Passage._fields, pa.int32())
@@ -59,6 +60,7 @@ def _align(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     found = (_finding(first, group) for group in groups if (first := next(group))["kind"] == _DOCUMENT)
     while some := list(islice(found, 256)):
         yield pa.RecordBatch.from_pylist(some, FINDINGS)
+    settle()
 
 
 def _finding(query: Row, rows: Iterator[Row]) -> Row:

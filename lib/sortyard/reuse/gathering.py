@@ -27,12 +27,25 @@ def gather(table: pa.Table) -> Iterator[pa.RecordBatch]:
         yield pa.record_batch(blank | columns).cast(_SCHEMA)
 
 
+def _numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    coded = pa.array(keys).dictionary_encode()
+    return coded.dictionary.to_numpy(), coded.indices.to_numpy().astype(np.int64)
+
+
+def _sorted_by(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """What `lexsort` gives, but quickly where few of `first` are equal."""
+    order = np.argsort(first)
+    same = np.diff(first[order]) == 0
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same)) if len(order) else order
+    order[tied] = order[tied][np.lexsort((second[order[tied]], first[order[tied]]))]
+    return order
+
+
 def _parts(hits: np.ndarray) -> dict[str, np.ndarray]:
     """The parts of sources around hits that are near each other in both texts: three, or two phrases."""
-    keys, own = np.unique(hits["key"], return_inverse=True)
-    sources, other = np.unique(hits["source"], return_inverse=True)
+    (keys, own), (sources, other) = _numbered(hits["key"]), _numbered(hits["source"])
     pairs = own * len(sources) + other
-    order = np.lexsort((hits["place"].astype(np.int64) << 32 | hits["source_place"], pairs))
+    order = _sorted_by(pairs << 24 | hits["place"], hits["source_place"])
     pairs, places, theirs = pairs[order], hits["place"][order], hits["source_place"][order]
     steps, their_steps = np.diff(places), np.abs(np.diff(theirs))
     near = (np.diff(pairs) == 0) & (steps < _NEAR) & (their_steps < _NEAR)

@@ -20,7 +20,14 @@ from sortyard.runtime.together import Writes
 
 KIND = "reuse index"
 _KEPT = ("id", "key", "date", "since", "entry", "length", "text", "status", "digest", "prints")
-_NEW = {"entry": 0, "fingerprint_format": VERSION, "documents": 0, "fingerprints": 0, "id_type": None}
+_NEW = {
+    "entry": 0,
+    "documents": 0,
+    "superseded": 0,
+    "fingerprints": 0,
+    "fingerprint_format": 0,
+    "id_type": None,
+}
 
 
 @dataclass(frozen=True)
@@ -45,9 +52,12 @@ class Index:
         if self.journal.table is None:
             return None
         rows = self.journal.table.read()
-        revisions = rows.where("since < entry").select(F.col("id").alias("of"), F.col("entry").alias("in"))
-        latest = rows.join(revisions, (F.col("id") == F.col("of")) & (F.col("entry") < F.col("in")), "anti")
-        return latest.select(*_KEPT, (F.col("copy").cast("int") * COPY + (SOURCE | STORED)).alias("roles"))
+        if self.head["superseded"]:
+            revisions = rows.where("since < entry").select(
+                F.col("id").alias("of"), F.col("entry").alias("in")
+            )
+            rows = rows.join(revisions, (F.col("id") == F.col("of")) & (F.col("entry") < F.col("in")), "anti")
+        return rows.select(*_KEPT, (F.col("copy").cast("int") * COPY + (SOURCE | STORED)).alias("roles"))
 
     def numbered(self, batch: DataFrame) -> DataFrame:
         """Give a batch its `since` and `entry`. A document that is filed already keeps its own."""
@@ -81,6 +91,7 @@ class Index:
             "entry": entry,
             "fingerprint_format": VERSION,
             "documents": self.head["documents"] + added,
+            "superseded": self.head["superseded"] + changed,
             "fingerprints": self.head["fingerprints"] + (size or 0) // PRINT.itemsize,
             "id_type": self.id_type(id_type),
         }

@@ -56,12 +56,7 @@ def meet(table: pa.Table, common: int, buckets: int) -> Iterator[pa.RecordBatch]
     table = table.sort_by([("rank", "ascending"), ("key", "ascending")])
     keys, roles = table["key"].to_numpy(), table["roles"].to_numpy()
     prints, counts = unpacked(table["prints"], PRINT)
-    order = np.argsort(prints >> PLACE_BITS)
-    hashes = prints[order] >> PLACE_BITS
-    again = hashes[1:] == hashes[:-1]
-    shared = np.append(again, False) | np.append(False, again)
-    order, hashes = order[shared], hashes[shared]
-    order = order[np.lexsort((order, hashes))]
+    order, hashes = _shared(prints)
     rows, places = np.repeat(np.arange(len(table)), counts)[order], (prints[order] & PLACE).astype(np.int32)
     cuts = np.unique(np.searchsorted(hashes, hashes[:: _HITS_AT_ONCE // (common + 2)]))
     for part in (slice(*bounds) for bounds in pairwise([*cuts, len(hashes)])):
@@ -73,6 +68,19 @@ def meet(table: pa.Table, common: int, buckets: int) -> Iterator[pa.RecordBatch]
         found = [blocks_by_bucket(np.asarray(each), each["key"], buckets) for each in (hits, marks)]
         batch = pa.record_batch([np.arange(buckets, dtype=np.int32), *found], [BUCKET, "hits", "marks"])
         yield batch.filter(pc.greater(pc.add(*map(pc.binary_length, found)), 0))
+
+
+def _shared(prints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers and hashes of the fingerprints whose hash is not alone, by hash and then by number."""
+    if len(prints) <= PLACE:  # the number fits where the place was, and a plain sort is much faster
+        packed = np.sort(prints & ~np.uint64(PLACE) | np.arange(len(prints), dtype=np.uint64))
+        order, hashes = (packed & PLACE).view(np.int64), packed >> PLACE_BITS
+    else:
+        order = np.argsort(prints >> PLACE_BITS, kind="stable")
+        hashes = prints[order] >> PLACE_BITS
+    again = hashes[1:] == hashes[:-1]
+    shared = np.flatnonzero(np.append(again, False) | np.append(False, again))
+    return order[shared], hashes[shared]
 
 
 @njit(cache=True, nogil=True)

@@ -10,7 +10,7 @@ from sortyard.errors import OutputError
 from sortyard.reports.reuse import summarise, tally, write_reuse_report
 from sortyard.reuse.alignment import Passage
 from sortyard.reuse.candidates import find_candidates
-from sortyard.reuse.documents import fingerprinted, whole_texts
+from sortyard.reuse.documents import whole_texts
 from sortyard.reuse.findings import findings
 from sortyard.runtime.columns import free_name, renaming_notes
 from sortyard.runtime.files import Location
@@ -38,7 +38,7 @@ def run(settings: ReuseSettings) -> Summary:
         batch, index = comparison.batch, comparison.index
         record = cleanup.enter_context(recorded("reuse", settings, source))
         with step("Finding candidates"):
-            fresh = cleanup.enter_context(held(fingerprinted(comparison.fresh)))
+            fresh = cleanup.enter_context(held(comparison.fresh))
             stored = comparison.stored(fresh, filing=bool(settings.index))
             size = index.head["fingerprints"] if index else 0
             candidates = find_candidates(fresh, settings.common, cleanup, stored, size)

@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import AtomicType, BinaryType
 
 from sortyard.errors import InputError
-from sortyard.reuse.documents import documents
+from sortyard.reuse.documents import documents, fingerprinted
 from sortyard.reuse.index import KIND, Index
 from sortyard.reuse.meeting import QUERY, SOURCE
 from sortyard.runtime.columns import find_columns, optional_column
@@ -45,7 +45,7 @@ class Collection:
 class Comparison:
     batch: Collection
     fresh: DataFrame
-    """All that needs fingerprints."""
+    """The documents that this run fingerprints."""
     source_id_type: str
     index: Index | None = None
 
@@ -55,12 +55,12 @@ class Comparison:
         batch = Collection.of(source, settings.id, settings.text, settings.date, roles)
         if settings.index:
             index = Index.at(Location(settings.index))
-            return cls(batch, index.numbered(batch.rows), index.id_type(batch.id_type), index)
+            return cls(batch, index.numbered(fingerprinted(batch.rows)), index.id_type(batch.id_type), index)
         if against is None:
-            return cls(batch, batch.rows, batch.id_type)
+            return cls(batch, fingerprinted(batch.rows), batch.id_type)
         if against.delta and against.delta.kind == KIND:
             index = Index.at(against.delta.location)
-            return cls(batch, batch.rows, index.head["id_type"], index)
+            return cls(batch, fingerprinted(batch.rows), index.head["id_type"], index)
         key, text = settings.against_id or settings.id, settings.against_text or settings.text
         date = (
             optional_column(against.frame, None, batch.date.casefold(), "date", "year") if batch.date else ""
@@ -71,7 +71,7 @@ class Comparison:
             hint = "Its columns are named with --against-id and --against-text."
             raise InputError(f"In --against: {error}", hint) from None
         batch = batch if others.date else replace(batch, date=None)
-        return cls(batch, batch.rows.union(others.rows), others.id_type)
+        return cls(batch, fingerprinted(batch.rows.union(others.rows)), others.id_type)
 
     def stored(self, fresh: DataFrame, filing: bool) -> DataFrame | None:
         """The index's documents, but for those that the batch being filed replaces."""
