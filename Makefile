@@ -10,7 +10,7 @@ demo: setup
 	$(BIN)/sortyard demo
 
 test: lint .venv/test-programs
-	$(BIN)/pytest --durations=10
+	$(BIN)/pytest --durations=10 --numprocesses=2 --dist=loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -9,8 +9,8 @@ students, housing, sms-spam: the whole default `compare`, with its report and ML
 `GridSearchCV` on all cores with the same estimators, folds and measures. scikit-learn's k-NN is not tuned.
 On sms-spam, both leave out the learner `linear`. Each side runs a small grid first, to start its workers.
 
-knn: instacart's test titles scored by a trained model, from Parquet to Parquet, against scikit-learn's
-TF-IDF and `KNeighborsClassifier` with the same k on all cores, in memory.
+knn: instacart's test titles, five times over, scored by a trained model, from Parquet to Parquet, against
+scikit-learn's TF-IDF and `KNeighborsClassifier` with the same k on all cores, in memory.
 """
 
 import argparse
@@ -105,7 +105,7 @@ def search(rows: pd.DataFrame, label: str, learners: list[Learner], repeats: int
             make_column_selector(dtype_exclude="number"),
         ),
     )
-    features = TfidfVectorizer(sublinear_tf=True, stop_words="english") if text else columns
+    features = TfidfVectorizer(sublinear_tf=True) if text else columns
     names = ("accuracy", "f1_macro", "precision", "recall", "f1", "roc_auc", "average_precision")
     scoring: dict[str, Any] = {
         name: name for name in (names if classes else ("r2", "neg_root_mean_squared_error"))
@@ -133,7 +133,8 @@ def same_grid(name: str, data: Path, home: str) -> str:
     learners = [each for each in LEARNERS if each.task == task and not each.text_only]
     options = {"label": label, "learners": [each.name for each in learners], "home": home}
     options |= {"text": "text"} if "text" in rows else {}
-    sortyard.compare(input=rows[::10], protocol="kfold", **options)
+    rows[::10].to_parquet(few := f"{home}/{name}.parquet")
+    sortyard.compare(input=few, protocol="kfold", **options)
     ours, summary = timed(lambda: sortyard.compare(input=path, **options))
     search(rows[::10], label, learners, 1)
     theirs, best = timed(
@@ -152,6 +153,7 @@ def neighbours(data: Path, home: str) -> str:
         "chosen_k"
     ]
     spark, model = sortyard.session(home), sortyard.load_model("knn", home=home)
+    test = pd.concat([test] * 5, ignore_index=True)
     spark.createDataFrame(test).repartition(CORES).write.parquet(f"{home}/test")
     scored = model.transform(spark.read.parquet(f"{home}/test"))
     ours = min(timed(lambda: scored.write.parquet(f"{home}/scored", "overwrite"))[0] for _ in range(4))

@@ -51,7 +51,7 @@ def runs(data: Path, home: Path) -> dict[str, Callable[[], dict[str, Any]]]:
     students = {"input": data / "students/maths.parquet", "label": "label"}
     housing = {"input": data / "housing/housing.parquet", "label": "median_house_value"}
     spam = {"input": str(data / "sms-spam/*.parquet")}
-    networks = {"learners": "cnn,lstm,frozen-encoder", "representations": "tfidf"}
+    networks = {"learners": "cnn,lstm,frozen-encoder", "representations": "words"}
     return {
         "titles-ecoicop": lambda: titles | {"input": five_classes(data / "ecoicop/train.parquet", 447)},
         "titles-instacart": lambda: titles | {"input": five_classes(data / "instacart/train.parquet", 684)},

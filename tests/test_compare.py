@@ -40,7 +40,7 @@ def command(home, capsys):
 
 @pytest.fixture(scope="module")
 def graded(home):
-    odd = pd.DataFrame({"the.size": [1, 2, 3, 4], HOSTILE: "red", "grade": ["rare", "rare", None, "lone"]})
+    odd = pd.DataFrame({"the.size": [1, 2, 3, 4], HOSTILE: "red", "grade": ["rare", "rare", "?", "lone"]})
     pd.concat([GRADED, odd]).assign(unit="cm").to_csv(home / "graded.csv", index=False)
     return sortyard.compare(
         input=home / "graded.csv", label="grade", protocol="kfold", balance="smote", home=home
@@ -62,7 +62,10 @@ def test_the_usual_learners_are_ranked_above_the_baseline(graded):
 
 
 def test_small_classes_dead_columns_and_unlabelled_rows_are_named(graded):
-    assert (graded["left_out"], graded["rows_left_out"]) == ({"unit": "empty or constant"}, {"no label": 1})
+    assert (graded["left_out"], graded["rows_left_out"]) == (
+        {"unit": "empty or constant"},
+        {"the label '?'": 1},
+    )
     notes = " ".join(graded["notes"])
     assert "in each of 5 folds: 'rare'" in notes
     assert "as it is: 'lone', 'rare'" in notes
@@ -92,7 +95,7 @@ def test_the_report_shows_labels_and_columns_as_text(graded, open_report):
 def test_the_printed_command_trains_the_winner(graded, command, home):
     trained = command(graded["next"])
     assert (trained["learner"], trained["inputs"]) == (graded["leaderboard"][0]["learner"], graded["inputs"])
-    assert "--balance smote" in graded["next"]
+    assert {"--balance", "smote", "--task", "classification"} <= set(graded["next"].split())
     new = GRADED[:20].assign(**{HOSTILE: ["mauve"] * 3 + ["RED"] * 17, "noise": ["lots"] + ["0,5"] * 19})
     new.to_csv(home / "new.csv", index=False, sep=";")
     scored = command(f"score --model winner --input {home}/new.csv --output {home}/scored")
@@ -145,6 +148,18 @@ def test_smote_learns_nothing_from_random_labels(home):
     assert "optimistic" in flattered["notes"][0]
 
 
+def test_a_class_that_some_folds_lack_is_measured_over_all(home):
+    rows = pd.DataFrame({"x": np.r_[np.linspace(0, 1, 97), 5.1, 5.2, 5.3], "y": ["no"] * 97 + ["yes"] * 3})
+    summary = sortyard.compare(input=rows, label="y", learners="svm", prepare="scale", folds=5, home=home)
+    svm, baseline = summary["leaderboard"]
+    assert (summary["protocol"], svm["recall"], svm["precision"]) == (
+        "stratified 5-fold cross-validation",
+        1,
+        1,
+    )
+    assert baseline["macro_f1"] == pytest.approx(97 / 197)
+
+
 def test_leave_one_out_is_measured_over_all_rows(home):
     rows = table(40)[["the.size", "price"]]
     found = by_name(sortyard.compare(input=rows, label="price", learners="linear", protocol="loo", home=home))
@@ -176,7 +191,7 @@ def test_train_takes_the_numbers_beside_a_text_only_where_they_help(home):
         sortyard.train(input=rows, label=label, drop=drop, model=label, home=home)
         for label, drop in (("code", "heavy"), ("heavy", "code"))
     ]
-    assert (found[0]["learner"], found[0]["inputs"]) == ("linear", ["shop", "title"])
+    assert (found[0]["learner"], found[0]["inputs"]) == ("linear", ["title"])
     assert found[1]["accuracy"] > 0.9
 
 

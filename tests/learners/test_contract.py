@@ -33,7 +33,8 @@ ODD_TEXTS = {
 }
 ODD_ROWS = [
     ({}, "empty"),
-    ({"the.size": 1e300, "colour": "mauve", "noise": -1e9}, "review"),
+    ({"the.size": 1e300, "colour": "red", "noise": 0, "day": pd.Timestamp("2026-05-01")}, "review"),
+    ({"colour": "mauve"}, "review"),
     ({"the.size": 9.0, "colour": " RED ", "day": pd.Timestamp("2026-05-01")}, "auto"),
 ]
 IN_A_NEW_PROCESS = """

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.neighbors import KNeighborsClassifier
 
 from sortyard.coding.made_up import catalogue
@@ -13,12 +13,14 @@ from sortyard.learners.local import fit_locally
 from sortyard.learners.predictor import Predictor
 from sortyard.learners.rows import WORDS, Rows
 from sortyard.learners.table import LEARNERS, find_learner, settled
+from sortyard.learners.words import common_words, count_words
 from sortyard.settings.learning import Method
 from sortyard.tabular.inputs import CATEGORIES, NUMBERS
 
 TITLES = catalogue(2600).dropna()
 MIXED = pd.DataFrame(
     {
+        "text": TITLES.title,
         WORDS: TITLES.title.str.lower().str.split(),
         NUMBERS: [
             [value] for value in (TITLES.code < "03") + np.random.default_rng(0).random(len(TITLES)) * 1.2
@@ -27,12 +29,12 @@ MIXED = pd.DataFrame(
         "label": (TITLES.code < "03").astype(int),
     }
 )
-FORMS = {"words": [WORDS], "cells": [NUMBERS, CATEGORIES], "both": [WORDS, NUMBERS, CATEGORIES]}
+FORMS = {"words": ["text"], "cells": [NUMBERS, CATEGORIES], "both": ["text", NUMBERS, CATEGORIES]}
 
 
 def fitted(learner, rows, **options):
     method, classes = settled(learner, Method(**options)), 2 * (learner.task == "classification")
-    features = Features.of(rows, method, classes, rows.terms[0] is not None)
+    features = Features.of(rows, method, classes, bool(rows.text[0]))
     return fit_locally(learner, method, rows, classes, features)
 
 
@@ -51,7 +53,7 @@ def test_each_form_of_input_is_learned_and_stored(learner, form):
 @pytest.mark.parametrize(
     "options",
     [
-        *({"representation": name} for name in ("counts", "ngrams", "cbow", "skipgram")),
+        *({"representation": name} for name in ("counts", "tfidf", "ngrams", "cbow", "skipgram")),
         *({"select": name, "keep": 60} for name in ("correlation", "chi2")),
         *({"balance": name} for name in ("weights", "undersample", "smote")),
     ],
@@ -81,6 +83,25 @@ def test_neighbours_of_texts_are_scikit_learns():
 def test_noisy_labels_take_more_neighbours():
     random = np.random.default_rng(0)
     points, clean, noisy = random.uniform(size=(600, 2)), Neighbours(), Neighbours()
-    clean.tune(points, (points * 8).astype(int).sum(axis=1) % 2, np.ones(600))
-    noisy.tune(points, ((points[:, 0] > 0.5) ^ (random.random(600) < 0.3)).astype(int), np.ones(600))
+    clean.tune(points, (points * 8).astype(int).sum(axis=1) % 2, np.ones(600), np.arange(600))
+    noisy.tune(
+        points, ((points[:, 0] > 0.5) ^ (random.random(600) < 0.3)).astype(int), np.ones(600), np.arange(600)
+    )
     assert clean.k <= 3 < 9 <= noisy.k
+    twice = np.repeat(np.arange(600), 2)
+    noisy.tune(points[twice], noisy.labels[twice], np.ones(1200), twice)
+    assert noisy.k >= 9
+
+
+def test_hashed_words_are_counted_as_scikit_learn_counts_them():
+    texts = np.array(["Tea tea milk", "", "milk BREAD", "tea"], object)
+    known, texts_with = common_words(texts, 2)
+    assert (texts_with.tolist(), len(known)) == ([2, 2], 2)
+    expected = CountVectorizer(vocabulary=["tea", "milk"]).transform(texts).toarray()
+    assert sorted(count_words(texts, known).toarray().T.tolist()) == sorted(expected.T.tolist())
+
+
+def test_a_fold_with_no_text_learns_from_the_other_columns():
+    rows, learner = Rows.of(MIXED[[NUMBERS, "label"]]), find_learner("logistic")
+    features = Features.of(rows, Method(), 2, has_text=True)
+    assert np.mean(fit_locally(learner, Method(), rows, 2, features)(rows).argmax(axis=1) == rows.label) > 0.8

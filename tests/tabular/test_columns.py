@@ -9,7 +9,8 @@ from sortyard.coding.made_up import CLASSES, catalogue
 from sortyard.errors import InputError
 from sortyard.settings.learning import Columns
 from sortyard.tabular import roles
-from sortyard.tabular.labels import find_task
+from sortyard.tabular.inputs import NUMBERS
+from sortyard.tabular.labels import blank_labels, find_task
 from sortyard.tabular.numbers import numbers
 from sortyard.tabular.roles import choose_inputs
 
@@ -57,6 +58,46 @@ def test_a_rare_value_outside_the_sample_keeps_its_column(spark, monkeypatch):
     assert choose_inputs(spark.createDataFrame(rows), "price", Columns()).left_out == {
         "same": "empty or constant"
     }
+
+
+def test_columns_that_only_look_useless_or_like_text_are_kept(spark):
+    count = np.arange(120)
+    rows = pd.DataFrame(
+        {
+            "kind": np.array(["bird", "fish", "frog"])[count % 3],
+            "feathers": count % 3 == 0,
+            "store_id": count % 4,
+            "year": 1900 + count,
+            "ticked": np.where(count % 7, None, "1"),
+            "answer": np.where(count % 2, "Yes, I have done this before", "No, I have never done this"),
+            "notes": np.where(count, None, "called back twice"),
+        }
+    )
+    inputs, left_out = choose_inputs(spark.createDataFrame(rows), "kind", Columns())
+    assert (left_out, inputs.text, inputs.numbers) == ({}, [], ["year"])
+
+
+def test_what_a_relisted_house_keeps_does_not_restate_its_price(spark):
+    rows = pd.concat([table(40).assign(day=pd.Timestamp(2026, month, 1)) for month in (1, 2, 3)])
+    assert choose_inputs(spark.createDataFrame(rows), "price", Columns()).left_out == {}
+
+
+def test_a_batch_that_does_not_tell_is_read_as_the_training_file_was(spark):
+    cells = pd.DataFrame(
+        {"n": ["1.200", "950", "1.234,5"], "day": ["03/04/2027", "12/31/2027", "01/01/2027"]}
+    )
+    inputs, _ = choose_inputs(spark.createDataFrame(cells), None, Columns())
+    batch = spark.createDataFrame([("1.200", "03/04/2027"), ("1", "soon")], ["N", "DAY"])
+    assert inputs.transform(batch).head()[NUMBERS] == [
+        1200,
+        (pd.Timestamp("2027-03-04") - pd.Timestamp(0)).days,
+    ]
+    assert inputs.unreadable_numbers(batch) == {"DAY": 1}
+
+
+def test_na_is_no_label_unless_the_labels_are_such_codes():
+    assert blank_labels(["yes", "no", "none", "NA", "?"]) == {"NA", "?"}
+    assert blank_labels(["EU", "NA", "APAC"]) == set()
 
 
 def test_the_label_is_never_an_input(spark):

@@ -1,10 +1,8 @@
 """Fit many methods on many splits of a small table side by side, each fit within one Spark task."""
 
-import gc
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -16,9 +14,10 @@ from sortyard.learners.material import Material
 from sortyard.learners.protocols import Protocol, Split
 from sortyard.learners.rows import Rows
 from sortyard.learners.table import find_learner
+from sortyard.runtime.workers import settle
 from sortyard.settings.learning import Method, Task
 
-TASKS_PER_CORE = 4
+TASKS_PER_CORE, SPLITS_THAT_EVEN_OUT = 16, 4
 Result = TypeVar("Result")
 
 
@@ -48,7 +47,7 @@ class Bench:
     task: Task
     classes: int
     has_text: bool
-    _features: dict[tuple[object, ...], tuple[Features, float]] = field(default_factory=dict)
+    _features: dict[tuple[object, ...], tuple[Features, float]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, material: Material, methods: Sequence[Method], protocol: Protocol) -> "Bench":
@@ -64,10 +63,10 @@ class Bench:
 
         def each(run: Sequence[Job]) -> Iterator[Result]:
             yield from (work(shared.value, job) for job in run)
-            _settle_imports()
+            settle()
 
         # With many splits for each core the runs are alike, and more of them would only cost their start.
-        even = len(self.protocol.splits) >= TASKS_PER_CORE * cores
+        even = len(self.protocol.splits) >= SPLITS_THAT_EVEN_OUT * cores
         count = min(len(jobs), cores if even else TASKS_PER_CORE * cores)
         runs = [jobs[len(jobs) * at // count : len(jobs) * (at + 1) // count] for at in range(count)]
         try:
@@ -75,10 +74,11 @@ class Bench:
         finally:
             shared.destroy()
 
-    def attempt(self, job: Job) -> Attempt:
+    def attempt(self, job: Job, most: int | None = None) -> Attempt:
+        """With `most`, neither side has more rows than that."""
         method, rows = self.methods[job.method], self.rows[job.method]
         learner = find_learner(method.learner, self.task)
-        train, test = (rows[np.flatnonzero(side)] for side in self.protocol.places(job.split))
+        train, test = (rows[np.flatnonzero(side)[:most]] for side in self.protocol.places(job.split))
         features, spent = (
             (None, 0.0) if learner.text_only else self._shared_features(job.split, method, train)
         )
@@ -94,10 +94,3 @@ class Bench:
             features = Features.of(train, method, self.classes, self.has_text)
             self._features[key] = features, time.perf_counter() - started
         return self._features[key]
-
-
-@cache
-def _settle_imports() -> None:
-    """A worker collects garbage after each task; this spares it the walk over scikit-learn's modules."""
-    gc.collect()
-    gc.freeze()

@@ -15,7 +15,7 @@ from sortyard.runtime.columns import constant, find_columns
 from sortyard.runtime.frames import held
 from sortyard.settings.learning import Task
 from sortyard.tabular.inputs import CATEGORIES, NUMBERS, Inputs
-from sortyard.tabular.labels import label_text, label_value
+from sortyard.tabular.labels import blank_labels, label_text, label_value
 from sortyard.text.inputs import TEXT, fingerprint
 from sortyard.text.limits import LONGEST_TEXT
 
@@ -59,7 +59,9 @@ class Examples:
     ) -> Iterator["Examples"]:
         """The examples stay cached while the block lasts. A row that lacks a `carried` value is left out."""
         (label,) = find_columns(frame, [target.label])
-        value = label_text(frame, label) if target.task == "classification" else label_value(frame, label)
+        value = (
+            label_text(frame, label) if target.task == "classification" else label_value(frame, label, inputs)
+        )
         read = inputs.transform(frame)
         text = F.when(F.octet_length(TEXT) <= LONGEST_TEXT, F.col(TEXT)) if inputs.text else F.lit("")
         cells = [name for name in (NUMBERS, CATEGORIES) if name in read.columns]
@@ -69,8 +71,7 @@ class Examples:
         fault = F.when(F.col("key") == 0, "no usable input" if cells else "no usable text")
         for name in ("name", *carried):
             fault = fault.when(F.col(name).isNull(), f"no {name.replace('name', 'label')}")
-        draw = F.shiftrightunsigned(F.xxhash64("key", F.lit(seed)), 11) / 2**53
-        with held(keyed.withColumns({"fault": fault, "draw": draw})) as kept:
+        with held(keyed.withColumns({"fault": fault, "draw": uniform("key", F.lit(seed))})) as kept:
             yield cls._count(kept, inputs, Target(label, target.task), dict(frame.dtypes)[label])
 
     @classmethod
@@ -83,10 +84,12 @@ class Examples:
             F.sum(F.octet_length("text") + len(inputs.cells)).alias("bytes"),
         )
         found = totals.limit(MOST_CLASSES + 5).collect()
-        classes = sorted((row for row in found if row.fault is None), key=lambda row: row.name)
+        blanks = blank_labels([row.name for row in found if row.fault is None])
+        classes = sorted((r for r in found if r.fault is None and r.name not in blanks), key=lambda r: r.name)
         names, sizes = [row.name for row in classes], [row.size for row in classes]
         place = F.call_function("array_position", constant(names), F.col("name")).cast("int") - 1
         frame = rows.where(usable).withColumn("label", place if has_classes else F.col("name"))
+        frame = frame.where(F.col("label") >= 0) if blanks else frame
         examples = cls(
             frame.drop("name", "rows", "fault"),
             inputs,
@@ -96,7 +99,11 @@ class Examples:
             sizes,
             sum(row.bytes for row in classes),
             sum(row.rows for row in classes),
-            {row.fault: row.rows for row in found if row.fault},
+            {
+                row.fault or f"the label {row.name!r}": row.rows
+                for row in found
+                if row.fault or row.name in blanks
+            },
         )
         examples._check()
         return examples
@@ -165,6 +172,11 @@ class Examples:
         parts = [rows for _, rows in self.sample.groupby("fold")] if self.is_small else [self.sample]
         bounds = [F.col("draw").between(float(rows.draw.min()), float(rows.draw.max())) for rows in parts]
         return [(frame.where(~inside), frame.where(inside)) for inside in bounds]
+
+
+def uniform(*keys: Column | str) -> Column:
+    """A number in [0, 1) that the keys decide."""
+    return F.shiftrightunsigned(F.xxhash64(*keys), 11) / 2**53
 
 
 def lowest(frame: DataFrame) -> pd.DataFrame:

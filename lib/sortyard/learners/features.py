@@ -18,7 +18,7 @@ from sortyard.tabular.preparation import Preparation, category_codes, known_cate
 from sortyard.tabular.selection import by_chi2, by_correlation
 from sortyard.text.bags import empty_vocabulary, rarities, word_counter, word_vectors
 
-COUNTED = ("counts", "ngrams", "tfidf")
+COUNTED = ("words", "counts", "ngrams", "tfidf")
 WORD_DIMENSIONS = 100
 MOST_DENSE_CATEGORIES = 1_000
 DECIDED_BY = ("representation", "encoder", "prepare", "select")
@@ -28,7 +28,8 @@ DECIDED_BY = ("representation", "encoder", "prepare", "select")
 class Features:
     """`representation` is empty where there is no text.
 
-    `arrays` has `preparation`, the `text`'s weights or vectors, and the places of the `selected` features.
+    `arrays` has `preparation`, the `text`'s weights or vectors, the hashes of its `words` if there is no
+    `vocabulary`, and the places of the `selected` features.
     """
 
     representation: str
@@ -40,7 +41,16 @@ class Features:
     def of(cls, rows: Rows, method: Method, classes: int, has_text: bool) -> "Features":
         arrays = {"preparation": np.stack(Preparation.of(rows.numbers, method.prepare))}
         vocabulary: list[str] = []
-        if has_text:
+        read = rows.text if method.representation == "words" else rows.terms
+        has_text = has_text and any(each is not None and len(each) for each in read)
+        if not (has_text or rows.numbers.size or rows.categories.size):
+            raise empty_vocabulary()
+        if has_text and method.representation == "words":
+            from sortyard.learners.words import common_words
+
+            arrays["words"], texts_with = common_words(rows.text, method.vocabulary)
+            arrays["text"] = rarities(len(rows), texts_with).astype(np.float32)
+        elif has_text:
             vocabulary, arrays["text"] = _learn_text(rows.terms, method)
         features = cls(
             method.representation * has_text, vocabulary, known_categories(rows.categories), arrays
@@ -58,7 +68,7 @@ class Features:
         """The measured features, and the categories as codes."""
         measured = Preparation(*self.arrays["preparation"])(rows.numbers)
         if self.representation:
-            measured = _side_by_side(self._text(rows.terms), measured)
+            measured = _side_by_side(self._text(rows), measured)
         return measured, category_codes(rows.categories, self.categories)
 
     def matrix(self, measured: Any, codes: np.ndarray) -> Any:
@@ -71,11 +81,20 @@ class Features:
     def _counter(self) -> CountVectorizer:
         return word_counter(self.vocabulary)
 
-    def _text(self, terms: np.ndarray) -> Any:
+    def _counts(self, rows: Rows) -> Any:
+        if self.representation == "words":
+            from sortyard.learners.words import count_words
+
+            return count_words(rows.text, self.arrays["words"])
+        return self._counter.transform(
+            _with_pairs(rows.terms) if self.representation == "ngrams" else rows.terms
+        )
+
+    def _text(self, rows: Rows) -> Any:
         weights = self.arrays["text"]
         if self.representation in ENCODED:
-            return np.array([weights if vector is None else vector for vector in terms])
-        counts = self._counter.transform(_with_pairs(terms) if self.representation == "ngrams" else terms)
+            return np.array([weights if vector is None else vector for vector in rows.terms])
+        counts = self._counts(rows)
         if self.representation == "counts":
             return counts
         if self.representation not in COUNTED:
@@ -86,8 +105,6 @@ class Features:
 
 def _learn_text(terms: np.ndarray, method: Method) -> tuple[list[str], np.ndarray]:
     kind = method.representation
-    if not any(each is not None and len(each) for each in terms):
-        raise empty_vocabulary()
     if kind in ENCODED:  # the vector of a text that has none
         return [], np.zeros_like(next(vector for vector in terms if vector is not None))
     if kind not in COUNTED:
@@ -106,4 +123,4 @@ def _side_by_side(left: Any, right: Any) -> Any:
         return left
     if sparse.issparse(left) or sparse.issparse(right):
         return sparse.hstack([sparse.csr_matrix(left), sparse.csr_matrix(right)], format="csr")
-    return np.hstack([left, right])
+    return np.vstack([left.T, right.T]).T  # column by column, as trees read it

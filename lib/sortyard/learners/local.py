@@ -67,7 +67,7 @@ def fit_locally(learner: Learner, method: Method, rows: Rows, classes: int, feat
         if hasattr(estimator, "random_state"):
             estimator.random_state = method.seed
         if hasattr(estimator, "tune"):
-            estimator.tune(matrix, labels, weights)
+            estimator.tune(matrix, labels, weights, rows.unit)
         if method.balance == "smote" and features and parts:
             *grown, labels = balancing.smote(
                 *parts, labels, method.smote_percent, method.smote_neighbours, method.seed

@@ -38,9 +38,13 @@ class Material:
 
     def name(self, method: Method) -> str:
         """Equal for the methods that read the same form."""
-        if not self.examples.inputs.text or find_learner(method.learner, self.examples.target.task).text_only:
+        if (
+            method.representation == "words"
+            or not self.examples.inputs.text
+            or find_learner(method.learner, self.examples.target.task).text_only
+        ):
             return "plain"
-        return f"{method.representation} {method.encoder}" if method.representation in ENCODED else "words"
+        return f"{method.representation} {method.encoder}" if method.representation in ENCODED else "stems"
 
     def form(self, method: Method) -> Form:
         if (name := self.name(method)) not in self._forms:

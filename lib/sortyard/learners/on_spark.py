@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from sortyard.errors import InputError
-from sortyard.learners.examples import Examples, lowest
+from sortyard.learners.examples import Examples, lowest, uniform
 from sortyard.learners.features import Features
 from sortyard.learners.fitted import PROBABILITIES, Fitted
 from sortyard.learners.local import fit_locally, shape_of, weighting
@@ -70,7 +70,7 @@ def bounded(frame: DataFrame, examples: Examples) -> Rows:
 
 def thinned(frame: DataFrame, share: float) -> DataFrame:
     """A share of the rows, chosen apart from the folds."""
-    return frame.where(F.pmod(F.xxhash64("draw"), F.lit(2**30)) < share * 2**30)
+    return frame.where(uniform("draw") < share)
 
 
 def predict(fitted: Fitted, frame: DataFrame) -> tuple[Rows, np.ndarray]:
@@ -83,7 +83,7 @@ def predict(fitted: Fitted, frame: DataFrame) -> tuple[Rows, np.ndarray]:
 
 def _balanced(frame: DataFrame, method: Method, classes: int, power: float) -> tuple[DataFrame, list[int]]:
     """The training rows with class weights in `share`, or undersampled; and the classes among them."""
-    found = dict(frame.groupBy("label").agg(F.round(F.sum("share"), 6)).collect())  # type: ignore[arg-type]
+    found = {row[0]: row[1] for row in frame.groupBy("label").agg(F.round(F.sum("share"), 6)).collect()}
     sizes = np.array([found.get(label, 0.0) for label in range(classes)])
 
     def by_class(values: np.ndarray) -> F.Column:
@@ -91,7 +91,7 @@ def _balanced(frame: DataFrame, method: Method, classes: int, power: float) -> t
 
     if method.balance == "undersample":
         kept = by_class(undersampled_size(sizes) / np.maximum(sizes, 1))
-        frame = frame.where(F.pmod("row", F.lit(2**30)) < kept * 2**30)
+        frame = frame.where(uniform("row") < kept)
     if power:
         frame = frame.withColumn("share", F.col("share") * by_class(class_weights(sizes, power)))
     return frame, sorted(found)

@@ -51,11 +51,7 @@ def pose(frame: DataFrame, lesson: Lesson, typed: bool = True, text_only: bool =
     inputs, left_out = choose_inputs(frame, lesson.label, lesson)
     target = find_target(frame, lesson.label, lesson, [lesson.learner], typed, bool(inputs.text))
     problem = Problem(inputs, left_out, target, lesson.learner)
-    if (
-        lesson.learner == "auto"
-        and _may_be_linear(problem, lesson)
-        and (text_only or not inputs.numbers + inputs.dates)
-    ):
+    if lesson.learner == "auto" and _may_be_linear(problem, lesson) and (text_only or not inputs.cells):
         problem = problem._replace(learner="linear")
     reads_text = problem.learner != "auto" and find_learner(problem.learner, target.task).text_only
     if not (reads_text or text_only):
@@ -63,7 +59,7 @@ def pose(frame: DataFrame, lesson: Lesson, typed: bool = True, text_only: bool =
     if lesson.features or lesson.categories:
         reader = "A ledger keeps" if text_only else f"{problem.learner} reads"
         raise SettingsError(f"{reader} text only.", "Name all the columns in --text, not in --features.")
-    return _as_text(problem, frame)
+    return _as_text(problem)
 
 
 @contextmanager
@@ -80,7 +76,7 @@ def ready(frame: DataFrame, problem: Problem, lesson: Lesson) -> Iterator[tuple[
         if not (problem.inputs.cells and find_learner(problem.learner, problem.target.task).text_only):
             yield problem, material
             return
-    with ready(frame, _as_text(problem, frame), lesson) as again:
+    with ready(frame, _as_text(problem), lesson) as again:
         yield again
 
 
@@ -92,17 +88,13 @@ def _may_be_linear(problem: Problem, lesson: Lesson) -> bool:
     return bool(problem.inputs.text and fits and not own_features)
 
 
-def _as_text(problem: Problem, frame: DataFrame) -> Problem:
-    """Categories become words of the text; numbers and dates are left out."""
-    inputs = problem.inputs
-    if not inputs.cells:
-        return problem
-    if not (text := [name for name in frame.columns if name in inputs.text + inputs.categories]):
+def _as_text(problem: Problem) -> Problem:
+    if not problem.inputs.text:
         raise SettingsError(
             f"{problem.learner} reads text, and there is none.", "Use logistic, or give --text."
         )
-    left_out = dict.fromkeys(inputs.numbers + inputs.dates, "not text, which is all that this learner reads")
-    return problem._replace(inputs=Inputs(text=text), left_out=problem.left_out | left_out)
+    left_out = dict.fromkeys(problem.inputs.cells, "not text, which is all that this learner reads")
+    return problem._replace(inputs=Inputs(text=problem.inputs.text), left_out=problem.left_out | left_out)
 
 
 class Supervised(Stage, Estimator):

@@ -1,6 +1,6 @@
 """The ways to split examples into rows to learn from and rows to test on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +9,12 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sortyard.errors import InputError
-from sortyard.learners.examples import Examples
+from sortyard.learners.examples import Examples, uniform
 from sortyard.settings.learning import Splitting
 
 MOST_LEFT_OUT = 5_000
 REPEATED_UP_TO, FOLDED_UP_TO = 1_000, 30_000
-FEWEST_TO_MEASURE = 10
+FEWEST_TO_MEASURE, MOST_POOLED = 10, 2_000_000
 
 
 class Split(NamedTuple):
@@ -31,7 +31,7 @@ class Protocol:
     """`folds` has, for each repeat, the fold of each row of the examples' `sample`.
 
     If the sample is not all there is, it is None, and `columns` give the folds. If `pooled`, a fold is
-    too small to measure, so the folds of a repeat are measured together.
+    too small to measure or lacks a class, so the folds of a repeat are measured together.
     """
 
     name: str
@@ -72,48 +72,77 @@ def own_folds(examples: Examples) -> Protocol:
 
 
 def plan(examples: Examples, wishes: Splitting) -> Protocol:
-    """The protocol that the user names, or the one that suits the table's size."""
-    sample, name, count = examples.sample, wishes.protocol, wishes.folds
-    if name == "auto":
-        by_size = "repeated" if examples.size <= REPEATED_UP_TO else "kfold"
-        usual = by_size if examples.size <= FOLDED_UP_TO and examples.is_small else "holdout"
-        name = "group" if wishes.group else "time" if wishes.time else usual
-    unit = "group" if wishes.group else "key"
-    units, repeats = pd.factorize(sample[unit])[0], wishes.repeats if name == "repeated" else 1
-    if name == "loo" and (units.max() >= MOST_LEFT_OUT or not examples.is_small):
-        raise InputError(f"Leave-one-out takes up to {MOST_LEFT_OUT:,} rows.", "Use --protocol kfold.")
-    count = units.max() + 1 if name == "loo" else min(count, units.max() + 1) if examples.is_small else count
-    draws = [
-        F.pmod(F.xxhash64(unit, F.lit(wishes.seed), F.lit(at)), F.lit(2**30)) / 2**30 for at in range(repeats)
-    ]
-    strata = sample.label.to_numpy() if examples.classes else np.zeros(len(sample))
-    turns = np.array([_turns(units, strata, [wishes.seed, repeat]) for repeat in range(repeats)])
-    columns: list[Column]
-    if name == "time":
-        ends = np.unique(np.quantile(sample.time, np.arange(1, count + 1) / (count + 1), method="lower"))
-        folds, columns = (
-            np.searchsorted(ends, sample.time)[None],
-            [sum((F.col("time") > end).cast("int") for end in ends.tolist())],
-        )
-    elif name == "holdout":
-        folds = (np.ceil((turns + 1) * wishes.test_share) > np.ceil(turns * wishes.test_share)).astype(int)
-        columns = [(draws[0] < wishes.test_share).cast("int")]
-    elif name == "training":
-        folds, columns = np.zeros_like(turns), [F.lit(0)]
-    else:
-        folds, columns = turns % count, [F.floor(draw * count) for draw in draws]
+    """The protocol that the user names or implies, or the one that suits the table's size."""
+    sample, name = (
+        examples.sample,
+        _suitable(examples, wishes) if wishes.protocol == "auto" else wishes.protocol,
+    )
+    folds, columns = _folds(name, examples, wishes)
     present = np.unique(folds).tolist()
     if len(present) < 2 and name != "training":
-        what = {"time": "dates"}.get(name, "groups" if wishes.group else "distinct rows")
+        what = "dates" if wishes.time else "groups" if wishes.group else "distinct rows"
         raise InputError(f"There are too few {what} to split.", "Choose another --protocol.")
     tested = present[1:] if name in ("time", "holdout") else present
-    splits = [Split(repeat, fold) for repeat in range(repeats) for fold in tested]
-    kind = "group" if wishes.group and name != "training" else name
-    pooled = name == "loo" or (examples.is_small and len(sample) < FEWEST_TO_MEASURE * len(present))
-    protocol = Protocol(
-        kind, _words(name, len(tested), wishes, examples), splits, folds, sample.key.to_numpy(), pooled
+    splits = [Split(repeat, fold) for repeat in range(len(folds)) for fold in tested]
+    kind, words = (
+        "group" if wishes.group and name != "training" else name,
+        _words(name, len(tested), wishes, examples),
     )
-    return protocol if examples.is_small else replace(protocol, folds=None, columns=tuple(columns))
+    if not examples.is_small:
+        return Protocol(kind, words, splits, None, sample.key.to_numpy(), columns=tuple(columns))
+    too_small = name == "loo" or len(sample) < FEWEST_TO_MEASURE * len(present)
+    return Protocol(
+        kind, words, splits, folds, sample.key.to_numpy(), too_small or _lack_classes(examples, folds, splits)
+    )
+
+
+def _suitable(examples: Examples, wishes: Splitting) -> str:
+    implied = {
+        "time": "time",
+        "test_share": "holdout",
+        "repeats": "repeated",
+        "group": "group",
+        "folds": "kfold",
+    }
+    given = (
+        name for flag, name in implied.items() if flag in wishes.model_fields_set and getattr(wishes, flag)
+    )
+    by_size = "repeated" if examples.size <= REPEATED_UP_TO else "kfold"
+    return next(given, by_size if examples.size <= FOLDED_UP_TO and examples.is_small else "holdout")
+
+
+def _folds(name: str, examples: Examples, wishes: Splitting) -> tuple[np.ndarray, list[Column]]:
+    """For each repeat: the folds of the sample's rows, and an expression for those of a large table."""
+    sample, unit, count = examples.sample, "group" if wishes.group else "key", wishes.folds
+    if name == "training":
+        return np.zeros((1, len(sample)), int), [F.lit(0)]
+    if name == "time":
+        ends = np.quantile(sample.time, np.arange(1, count + 1) / (count + 1), method="lower")
+        ends = np.unique(
+            np.minimum(ends, np.unique(sample.time)[-2:][0])
+        )  # the last date starts a span at the latest
+        return np.searchsorted(ends, sample.time)[None], [
+            F.size(F.filter(F.lit(ends.tolist()), lambda end: end < F.col("time")))
+        ]
+    units, repeats = pd.factorize(sample[unit])[0], range(wishes.repeats if name == "repeated" else 1)
+    if name == "loo":
+        if units.max() >= MOST_LEFT_OUT or not examples.is_small:
+            raise InputError(f"Leave-one-out takes up to {MOST_LEFT_OUT:,} rows.", "Use --protocol kfold.")
+        return units[None], []
+    strata = sample.label.to_numpy() if examples.classes else np.zeros(len(sample))
+    turns = np.array([_turns(units, strata, [wishes.seed, repeat]) for repeat in repeats])
+    draws = [uniform(unit, F.lit(wishes.seed), F.lit(repeat)) for repeat in repeats]
+    if name == "holdout":
+        held = np.ceil((turns + 1) * wishes.test_share) > np.ceil(turns * wishes.test_share)
+        return held.astype(int), [(draws[0] < wishes.test_share).cast("int")]
+    return turns % count, [F.floor(draw * count) for draw in draws]
+
+
+def _lack_classes(examples: Examples, folds: np.ndarray, splits: list[Split]) -> bool:
+    """Whether a tested fold lacks a class, where all the probabilities are few enough to be gathered."""
+    labels, classes = examples.sample.label.to_numpy(), len(examples.classes)
+    lacks = (len(np.unique(labels[folds[repeat] == fold])) < classes for repeat, fold in splits)
+    return 0 < folds.size * classes <= MOST_POOLED and any(lacks)
 
 
 def _turns(units: np.ndarray, strata: np.ndarray, seed: list[int]) -> np.ndarray:

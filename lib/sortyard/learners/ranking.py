@@ -25,9 +25,10 @@ from sortyard.text.inputs import TEXT
 class Ranking(Stage, Model):
     """Adds the candidates' columns, and drops the working columns; a regression keeps its estimate.
 
-    So `empty`, `too_long` and familiarity mean the same for every learner. A cell is familiar if its
-    category was seen, or its number lies within the seen range tripled. `arrays` has those `ranges`, the
-    linear learner's vocabulary with no weights, and once it is fitted the calibration.
+    So `empty`, `too_long` and familiarity mean the same for every learner. Cells are as familiar as the
+    share of them that is of a kind seen before, and not at all if a number lies outside the seen range
+    tripled. `arrays` has those `ranges`, the linear learner's vocabulary with no weights, and once it is
+    fitted the calibration.
     """
 
     classes: int = 0
@@ -93,6 +94,7 @@ class Ranking(Stage, Model):
         (low, high, gaps), missing = self.arrays["ranges"], np.isnan(rows.numbers)
         in_range = np.where(missing, gaps > 0, (rows.numbers >= low) & (rows.numbers <= high))
         share = np.hstack([in_range, category_codes(rows.categories, self.categories) >= 0]).mean(axis=1)
+        share[~(in_range | missing).all(axis=1)] = 0
         worded, filled = found.labels[0] >= 0, ~missing.all(axis=1) | (rows.categories != "").any(axis=1)
         found.familiarity[:] = np.where(worded, np.minimum(found.familiarity, share), share)
         found.labels[0, filled & (found.labels[0] != TOO_LONG)] = 0

@@ -48,7 +48,7 @@ class Rows:
             matrix(CATEGORIES, object),
             column("label", otherwise=0),
             column("share", otherwise=1.0),
-            column("group", "key", otherwise=0),
+            column("group", "key", otherwise=np.arange(len(table))),
         )
 
     def __len__(self) -> int:

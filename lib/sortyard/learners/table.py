@@ -41,6 +41,8 @@ class Learner:
     usual: float = NEVER
     prepare: str = "none"
     balances: tuple[str, ...] = get_args(Balance)
+    starts_from: tuple[str, ...] = ()
+    """The representations that a learner with its own fit can use."""
     watches: bool = False
     """Whether it stops early on held-out rows, and is too slow to be fitted again with them."""
 
@@ -90,7 +92,8 @@ def _gradient_boosting(s: Shape) -> Any:
 
 def _network(name: str) -> Learner:
     fit, balances = "sortyard.learners.networks.learner:fit_network", ("none", "weights", "undersample")
-    return Learner(name, CLASSES, own_fit=fit, balances=balances, watches=True)
+    starts = ("sentence", "bert") if name.endswith("encoder") else ("cbow", "skipgram")
+    return Learner(name, CLASSES, own_fit=fit, balances=balances, starts_from=starts, watches=True)
 
 
 # fmt: off
@@ -135,7 +138,9 @@ LEARNERS = (
     Learner("gradient-boosting", QUANTITIES, usual=1.9e5, local=_gradient_boosting,
             distributed=lambda s: _mllib("regression.GBTRegressor", maxIter=60)),
     Learner("xgboost", QUANTITIES, usual=2e6, local=_boosted, distributed=_boosted),
-    Learner("adaboost", QUANTITIES, usual=1.5e5, local=lambda s: _sklearn("ensemble.AdaBoostRegressor")),
+    Learner("adaboost", QUANTITIES, usual=1.5e5,
+            local=lambda s: _sklearn("ensemble.AdaBoostRegressor", estimator=_sklearn(
+                "tree.DecisionTreeRegressor", max_depth=20 if s.sparse else 3))),
 )
 # fmt: on
 

@@ -41,5 +41,8 @@ def _one_class(members: np.ndarray, chances: np.ndarray, weights: np.ndarray) ->
     rate, recall, precision = np.r_[0, false / false[-1]], np.r_[0, true / true[-1]], true / (true + false)
     at_recall = precision[np.searchsorted(recall[1:], GRID)]
     return Curves(
-        np.trapezoid(recall, rate), np.diff(recall) @ precision, np.interp(GRID, rate, recall), at_recall
+        float(np.trapezoid(recall, rate)),
+        np.diff(recall) @ precision,
+        np.interp(GRID, rate, recall),
+        at_recall,
     )

@@ -9,7 +9,7 @@ from sortyard.errors import listing
 from sortyard.learners.comparison.leaderboard import Standing
 from sortyard.metrics.curves import GRID, mean_curves
 from sortyard.reports.figures import HEADINGS, figure
-from sortyard.reports.plots import epoch_plots, plot, residual_plots
+from sortyard.reports.plots import COLOURS, epoch_plots, plot, residual_plots
 from sortyard.settings.learning import Method
 
 MOST_LABELS = 12
@@ -33,7 +33,8 @@ class Names:
             if len({getattr(m, name) for m in alike}) > 1
         }
         parts = [
-            method.representation * ("representation" in varied or method.representation != "tfidf"),
+            method.representation
+            * ("representation" in varied or method.representation != Method().representation),
             (method.encoder or "") * ("encoder" in varied),
             f"prepare {method.prepare}" * ("prepare" in varied),
             *(each for each in (method.select, method.balance) if each != "none"),
@@ -44,7 +45,7 @@ class Names:
 def verdict(entries: list[Entry], metric: str) -> str:
     """Name the winner, and those that the data cannot tell from it."""
     winner, *others = (entry for entry in entries if not entry["baseline"])
-    measure = {"accuracy": "accuracy", "macro_f1": "macro F1", "r2": "R2"}[metric]
+    measure = HEADINGS[metric].replace("Acc", "acc").replace("Mac", "mac")
     words = f"The best is {winner['name']!r}, with {measure} {figure(metric, winner[metric])}."
     if tied := [entry["name"] for entry in others if entry["tied"]]:
         words += f" On this data it cannot be told apart from {listing(tied, 6)}."
@@ -104,15 +105,14 @@ def _curve_plots(named: dict[str, Standing]) -> dict[str, dict[str, Any]]:
         {n: (np.r_[0, GRID], np.r_[0, c.roc]) for n, c in found.items()},
         {n: (GRID, c.pr) for n, c in found.items()},
     )
+    which = f" of the best {len(COLOURS)}" * (len(found) > len(COLOURS))
     return {
-        "ROC curves": plot("false positive rate", "recall", roc, guide="diagonal"),
-        "Precision-recall curves": plot("recall", "precision", pr),
+        f"ROC curves{which}": plot("false positive rate", "recall", roc, guide="diagonal"),
+        f"Precision-recall curves{which}": plot("recall", "precision", pr),
     }
 
 
-def _matrices(
-    named: dict[str, Standing], classes: list[str]
-) -> tuple[list[str], dict[str, list[list[float]]]]:
+def _matrices(named: dict[str, Standing], classes: list[str]) -> tuple[list[str], dict[str, Any]]:
     """The largest classes by name, and all others together."""
     first = next(iter(named.values())).pooled
     largest = np.argsort(-np.bincount(first.truth, first.weights, len(classes)), kind="stable")[:MOST_LABELS]

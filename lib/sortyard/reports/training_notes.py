@@ -12,6 +12,7 @@ from sortyard.learners.examples import Examples
 from sortyard.learners.protocols import Protocol
 from sortyard.learners.rows import Rows
 from sortyard.learners.training import Training
+from sortyard.reports.cell_notes import cell_notes
 from sortyard.tabular.inputs import Inputs
 
 
@@ -19,8 +20,7 @@ def input_notes(frame: DataFrame, inputs: Inputs, left_out: dict[str, str]) -> I
     for reason, count in Counter(left_out.values()).items():
         names = listing(name for name, why in left_out.items() if why == reason)
         yield f"Left out {'column' if count == 1 else f'{count:,} columns,'} {names}: {reason}."
-    if inputs.numbers and (unreadable := inputs.unreadable_numbers(frame)):
-        yield f"These cells hold no number, and count as missing: {tally(unreadable)}."
+    yield from cell_notes({"unreadable_numbers": inputs.unreadable_numbers(frame)})
 
 
 def data_notes(examples: Examples) -> Iterator[str]:
@@ -40,7 +40,7 @@ def small_class_notes(examples: Examples, protocol: Protocol | None, neighbours:
     sizes = dict(zip(examples.classes, examples.sizes, strict=False))
     if rare := [name for name, size in sizes.items() if size <= 1]:
         yield f"These classes have one example each, too few to measure: {listing(rare, 5)}."
-    folds = len({split.fold for split in protocol.splits}) if protocol and not protocol.pooled else 0
+    folds = len({split.fold for split in protocol.splits}) if protocol and protocol.name != "loo" else 0
     if few := [name for name, size in sizes.items() if 1 < size < folds]:
         yield f"These classes have too few examples to be in each of {folds} folds: {listing(few, 5)}."
     if few := [name for name, size in sizes.items() if neighbours and 0.8 * size < neighbours + 1]:

@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
 from sortyard.runtime.session import configured
+from sortyard.runtime.workers import settle
 
 BatchFunction = Callable[[pa.RecordBatch], list[pa.Array]]
 BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"
@@ -32,5 +33,6 @@ def append_columns(frame: DataFrame, schema: StructType, start: Callable[[], Bat
         compute = start()
         for batch in batches:
             yield pa.RecordBatch.from_arrays([*batch.columns, *compute(batch)], places)
+        settle()
 
     return numbered.mapInArrow(run, whole).toDF(*names)

@@ -31,17 +31,20 @@ _NUMBER = r"\d{4}|\d{8}"
 _SERIAL, _SERIAL_ORIGIN = r"[2-6]\d{4}(?:\.\d+)?", "1899-12-30"
 
 
-def read_dates(frame: DataFrame, name: str, guess: bool = False) -> Column:
+def read_dates(frame: DataFrame, name: str, guess: bool = False, usual: bool | None = None) -> Column:
     """A column's dates as timestamps, null where one is unreadable.
 
     A column that may be day first or month first is refused. With `guess`, the likelier order is taken.
+    `usual` says whether the day comes first if no date tells.
     """
     if dict(frame.dtypes)[name].startswith(("date", "timestamp")):
         return col(name).cast("timestamp")
-    return dates_in_order(col(name), day_comes_first(frame, name, guess))
+    return dates_in_order(col(name), day_comes_first(frame, name, guess, usual) is not False)
 
 
-def day_comes_first(frame: DataFrame, name: str, guess: bool = False) -> bool:
+def day_comes_first(
+    frame: DataFrame, name: str, guess: bool = False, usual: bool | None = None
+) -> bool | None:
     """Whether 03/04/2027 is in April, as the column's other dates tell. Dots always put the day first."""
     text = col(name).cast("string")
     first, mark, second = (F.regexp_extract(text, _DAY_AND_MONTH, group) for group in (1, 2, 3))
@@ -51,6 +54,8 @@ def day_comes_first(frame: DataFrame, name: str, guess: bool = False) -> bool:
         F.count_if((second > 12) & (first <= 12)),
         F.min(F.when((first <= 12) & (second <= 12) & (first != second), F.struct(mark == ".", text))),
     ).collect()[0]
+    if not (days or months) and (not doubtful or (usual is not None and not doubtful[0])):
+        return usual
     if doubtful and not guess and ((days and months) or not (days or months or doubtful[0])):
         others = "uses both orders" if days else "does not tell"
         raise InputError(
@@ -58,6 +63,12 @@ def day_comes_first(frame: DataFrame, name: str, guess: bool = False) -> bool:
             "Write the dates as 2027-01-31.",
         )
     return bool(days >= months)
+
+
+def order_depends_on_reading(texts: Column) -> Column:
+    """An aggregate: whether both day and month vary, so that swapping them could sort dates otherwise."""
+    first, second = (F.regexp_extract(texts, _DAY_AND_MONTH, group).cast("int") for group in (1, 3))
+    return (F.min(first) != F.max(first)) & (F.min(second) != F.max(second))
 
 
 def dates_in_order(texts: Column, day_first: bool) -> Column:

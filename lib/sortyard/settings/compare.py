@@ -15,7 +15,7 @@ from sortyard.settings.learning import (
     TextFeatures,
     Tuning,
 )
-from sortyard.settings.representation import RepresentationName, RepresentationSettings
+from sortyard.settings.representation import MOST_WORDS, RepresentationName, RepresentationSettings
 
 
 def _listed(value: Any) -> Any:
@@ -34,7 +34,11 @@ class CompareSettings(Splitting, Tuning, RepresentationSettings, Columns, Readin
     learners: Names | None = Field(None, description="such as svm,knn; by default the quick ones")
     representations: Names | None = Field(
         None,
-        description="such as tfidf,bert,sentence=ENCODER; by default tfidf, and for clusters sentence too",
+        description="such as tfidf,bert,sentence=ENCODER; by default words, or for clusters tfidf,sentence",
+    )
+    representation: TextFeatures = Field("sentence", description="one of --representations")  # type: ignore[assignment]
+    vocabulary: int = Field(
+        4000, ge=1, le=1_000_000, description="the most words kept; with --label 50000 unless given"
     )
     select: Annotated[list[Selection], *_SEVERAL] = Field(
         ["none"], description="any of none, correlation, chi2"
@@ -64,8 +68,12 @@ class CompareSettings(Splitting, Tuning, RepresentationSettings, Columns, Readin
         given = self.model_fields_set
         if stray := given & _OF_CLUSTERS if self.label else given - _OF_CLUSTERS - _OF_ALL - {"label"}:
             raise ValueError(f"{flag(min(stray))} {'does not go with' if self.label else 'needs'} --label.")
+        if not self.label and self.vocabulary > MOST_WORDS:
+            raise ValueError(f"Without --label, --vocabulary is at most {MOST_WORDS}.")
         known = get_args(TextFeatures if self.label else RepresentationName)
-        for name, _, encoder in (entry.partition("=") for entry in self.representations or []):
+        for name, _, encoder in (
+            entry.partition("=") for entry in [self.representation, *(self.representations or [])]
+        ):
             if name not in (("sentence", "bert") if encoder else known):
                 raise ValueError(
                     f"--representations are {', '.join(known)}; only sentence and bert take =ENCODER."

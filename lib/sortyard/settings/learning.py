@@ -10,7 +10,7 @@ from sortyard.settings.representation import RepresentationSettings
 Balance = Literal["none", "weights", "undersample", "smote"]
 Preparation = Literal["auto", "none", "scale", "full"]
 Selection = Literal["none", "correlation", "chi2"]
-TextFeatures = Literal["counts", "ngrams", "tfidf", "cbow", "skipgram", "sentence", "bert"]
+TextFeatures = Literal["words", "counts", "ngrams", "tfidf", "cbow", "skipgram", "sentence", "bert"]
 Task = Literal["classification", "regression"]
 
 
@@ -44,7 +44,7 @@ class Method(Tuning, RepresentationSettings):
     """All that decides a fit, beside the rows."""
 
     learner: str = Field("auto", description="a learner of `compare`; auto picks among the usual ones")
-    representation: TextFeatures = Field("tfidf", description="how a text becomes features")  # type: ignore[assignment]
+    representation: TextFeatures = Field("words", description="how a text becomes features")  # type: ignore[assignment]
     vocabulary: int = Field(50_000, ge=1, le=1_000_000, description="the most words or pairs kept")
     select: Selection = Field("none", description="how to choose among the features")
     prepare: Preparation = Field(

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 
 from sortyard.settings.base import Names, Settings, Uri
 
+MOST_WORDS = 20_000
 RepresentationName = Literal["sentence", "bert", "counts", "tfidf", "cbow", "skipgram"]
 
 
@@ -25,7 +26,9 @@ class RepresentationSettings(Settings):
         None, ge=8, description="tokens in one window of the encoder; by default its makers' choice"
     )
     windows: int | None = Field(None, ge=1, description="read only so many windows of a long text")
-    vocabulary: int = Field(4000, ge=1, le=20_000, description="the most words that counts and tfidf keep")
+    vocabulary: int = Field(
+        4000, ge=1, le=MOST_WORDS, description="the most words that counts and tfidf keep"
+    )
     cache: Uri | None = Field(
         None, description="folder of cached vectors; by default under --staging or --home"
     )

@@ -51,6 +51,6 @@ def smote(
         rows, names = sampler.fit_resample(whole, labels)
         parts.append(rows[len(labels) :])
         named.append(names[len(labels) :])
-    grown = sparse.vstack(parts, format="csr") if is_sparse else np.vstack(parts)
+    grown: Any = sparse.vstack(parts, format="csr") if is_sparse else np.vstack(parts)
     nominal = grown[:, width:].toarray() if is_sparse else grown[:, width:]
     return grown[:, :width], nominal.astype(np.int32), np.concatenate(named)

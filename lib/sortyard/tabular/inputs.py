@@ -7,10 +7,10 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sortyard.errors import InputError, listing
-from sortyard.runtime.columns import constant, find_columns
+from sortyard.runtime.columns import col, constant, find_columns
 from sortyard.runtime.dates import read_dates
 from sortyard.runtime.stages import Stage
-from sortyard.tabular.numbers import NAN, array_of, is_unreadable, numbers
+from sortyard.tabular.numbers import MISSING, NAN, array_of, is_unreadable, numbers, written_columns
 from sortyard.text.inputs import TEXT, joined
 from sortyard.text.limits import LONGEST_TEXT
 
@@ -24,7 +24,8 @@ class Inputs(Stage, Transformer):
 
     Dates follow the numbers, as days since 1970. A missing number is NaN. A category is trimmed and in
     lower case, and empty if it is missing. `copies` says whether equal rows are copies of one record,
-    and not equal by chance.
+    and not equal by chance. `decimal_commas` and `day_first` tell how the training file wrote its numbers and
+    dates, for a later file whose cells do not tell.
     """
 
     text: list[str] = field(default_factory=list)
@@ -32,6 +33,8 @@ class Inputs(Stage, Transformer):
     dates: list[str] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)
     copies: bool = True
+    decimal_commas: list[str] = field(default_factory=list)
+    day_first: dict[str, bool] = field(default_factory=dict)
 
     @property
     def cells(self) -> list[str]:
@@ -50,12 +53,20 @@ class Inputs(Stage, Transformer):
         if self.text:
             added[TEXT] = F.substring(joined(frame, self.text), 1, LONGEST_TEXT + 1)
         if self.numbers or self.dates:
-            seconds = [read_dates(frame, name).cast("double") for name in find_columns(frame, self.dates)]
-            days = [F.coalesce(each / _DAY, F.lit(NAN)) for each in seconds]
-            added[NUMBERS] = F.concat(numbers(frame, find_columns(frame, self.numbers)), F.array(*days))
+            days = [
+                F.coalesce(each.cast("double") / _DAY, F.lit(NAN)) for each in self._dates(frame).values()
+            ]
+            commas = dict.fromkeys(find_columns(frame, self.decimal_commas), ",")
+            added[NUMBERS] = F.concat(
+                numbers(frame, find_columns(frame, self.numbers), commas), F.array(*days)
+            )
         if self.categories:
             added[CATEGORIES] = self._categories(frame)
         return frame.withColumns(added)
+
+    def _dates(self, frame: DataFrame) -> dict[str, Column]:
+        names = zip(find_columns(frame, self.dates), self.dates, strict=True)
+        return {name: read_dates(frame, name, usual=self.day_first.get(own)) for name, own in names}
 
     def _categories(self, frame: DataFrame) -> Column:
         def spelled(cell: Column) -> Column:
@@ -65,11 +76,15 @@ class Inputs(Stage, Transformer):
         return F.transform(array_of(find_columns(frame, self.categories), "string"), spelled)
 
     def unreadable_numbers(self, frame: DataFrame) -> dict[str, int]:
-        """By column, the cells that hold something else than a number."""
-        kinds = dict(frame.dtypes)
-        names = [name for name in find_columns(frame, self.numbers) if kinds[name] == "string"]
-        cells = frame.select(F.posexplode(array_of(names, "string")))
-        return _by_column(cells.where(is_unreadable(F.col("col"))), names) if names else {}
+        """By column, the cells that hold something else than a number or a date."""
+        counts, dates = {}, self._dates(frame)
+        if names := written_columns(frame, find_columns(frame, self.numbers)):
+            cells = frame.select(F.posexplode(array_of(names, "string")))
+            counts = _by_column(cells.where(is_unreadable(F.col("col"))), names)
+        if names := written_columns(frame, list(dates)):
+            unread = F.array(*(dates[n].isNull() & ~F.lower(F.trim(col(n))).isin(MISSING) for n in names))
+            counts |= _by_column(frame.select(F.posexplode(unread)).where("col"), names)
+        return counts
 
     def unseen_categories(self, frame: DataFrame, known: list[list[str]]) -> dict[str, int]:
         """By column, the cells whose category is not among the known ones."""

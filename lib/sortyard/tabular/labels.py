@@ -1,14 +1,18 @@
 """Read a label, and tell a class from a quantity."""
 
+import re
+from collections.abc import Collection
+
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sortyard.errors import InputError, listing
 from sortyard.runtime.columns import col, declared_categories, find_columns
 from sortyard.settings.learning import Task
-from sortyard.tabular.inputs import NESTED
+from sortyard.tabular.inputs import NESTED, Inputs
 from sortyard.tabular.numbers import MISSING, are_numbers, numbers
 
+BLANKS = ("?", "NA", "#N/A", "NaN", "nan", "NULL")
 FEW_VALUES = 12
 _VALUES_JUDGED = 2_000
 
@@ -23,10 +27,19 @@ def label_text(frame: DataFrame, label: str) -> Column:
     return F.when(~text.isin("", "NaN" if kind in ("float", "double") else ""), text)
 
 
-def label_value(frame: DataFrame, label: str) -> Column:
-    """A label as a number; null where there is none."""
+def label_value(frame: DataFrame, label: str, inputs: Inputs) -> Column:
+    """A label as a number, written as the inputs are; null where there is none."""
     label_text(frame, label)
-    return F.nanvl(numbers(frame, find_columns(frame, [label]))[0], F.lit(None))
+    names = find_columns(frame, [label])
+    return F.nanvl(
+        numbers(frame, names, dict.fromkeys(names, ",") if inputs.decimal_commas else {})[0], F.lit(None)
+    )
+
+
+def blank_labels(labels: Collection[str]) -> set[str]:
+    """Those that stand for no label. `NA` is a class among other short codes, such as `EU`."""
+    among_codes = sum(bool(re.fullmatch("[A-Z]{2,5}", label)) for label in labels) > (len(labels) + 1) / 2
+    return {label for label in labels if label in BLANKS and not (label == "NA" and among_codes)}
 
 
 def find_task(frame: DataFrame, label: str, typed: bool, from_text: bool, hint: Task | None = None) -> Task:

@@ -1,7 +1,7 @@
 """Read numbers as people write them: `1,234.5`, `1.234,5`, `1 234`, `€3,50`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 from pyspark.sql import Column, DataFrame
@@ -29,12 +29,14 @@ def array_of(names: Sequence[str], kind: str) -> Column:
     return F.expr(f"cast(array({', '.join(f'cast({quoted(n)} as {kind})' for n in names)}) as array<{kind}>)")
 
 
-def numbers(frame: DataFrame, names: Sequence[str]) -> Column:
-    """An array of doubles, with NaN for what is missing, infinite or no number."""
-    kinds = dict(frame.dtypes)
-    if written := [name for name in names if kinds[name] == "string"]:
-        commas = _with_decimal_comma(frame, written)
-        marks = F.expr(f"array({', '.join(str(name in commas) for name in names)})")
+def numbers(frame: DataFrame, names: Sequence[str], usual: Mapping[str, str] | None = None) -> Column:
+    """An array of doubles, with NaN for what is missing, infinite or no number.
+
+    `usual` gives the decimal mark of columns whose cells may not tell.
+    """
+    if written_columns(frame, names):
+        found = decimal_marks(frame, names, usual or {})
+        marks = F.expr(f"array({', '.join(str(found.get(name) == ',') for name in names)})")
         values = F.zip_with(array_of(names, "string"), marks, _read)
     else:
         values = array_of(names, "double")
@@ -64,25 +66,28 @@ def _read(cell: Column, comma_first: Column) -> Column:
     return F.coalesce(F.when(comma_first, by_comma), by_point, by_comma)
 
 
-def _with_decimal_comma(frame: DataFrame, names: list[str]) -> set[str]:
-    """`1,234` is read as the other cells of its column suggest, or else those of the other columns."""
+def written_columns(frame: DataFrame, names: Sequence[str]) -> list[str]:
+    """Those that hold text."""
+    kinds = dict(frame.dtypes)
+    return [name for name in names if kinds[name] == "string"]
+
+
+def decimal_marks(frame: DataFrame, names: Sequence[str], usual: Mapping[str, str]) -> dict[str, str]:
+    """`1,234` is read as its column's other cells suggest, or else the other columns, or else `usual`."""
+    if not (names := written_columns(frame, names)):
+        return {}
     cells = frame.limit(_ROWS_JUDGED).select(F.posexplode(array_of(names, "string")))
     text = _plain(F.col("col"))
     point, comma = text.rlike(WITH_POINT), text.rlike(WITH_COMMA)
-    found = (
-        cells.where(F.col("col").rlike("[.,]"))
-        .groupBy("pos")
-        .agg(
-            (F.count_if(comma & ~point) - F.count_if(point & ~comma)).alias("votes"),
-            F.min(F.when(point & comma & text.contains(","), F.col("col"))).alias("unclear"),
+    votes = (F.count_if(comma & ~point) - F.count_if(point & ~comma)).alias("votes")
+    unclear = F.min(F.when(point & comma & text.contains(","), F.col("col"))).alias("unclear")
+    found = cells.where(F.col("col").rlike("[.,]")).groupBy("pos").agg(votes, unclear).collect()
+    marks = {names[row.pos]: "," if row.votes > 0 else "." for row in found if row.votes}
+    shared = dict.fromkeys(names, *set(marks.values())) if len(set(marks.values())) == 1 else {}
+    marks = {name: usual[name] for name in names if name in usual} | shared | marks
+    if odd := next((row for row in found if row.unclear and names[row.pos] not in marks), None):
+        raise InputError(
+            f"In {names[odd.pos]!r}, the comma of {odd.unclear!r} may mark decimals or thousands.",
+            "Write numbers there as 1234.5.",
         )
-        .collect()
-    )
-    leanings = {row.votes > 0 for row in found if row.votes}
-    for row in found:
-        if row.unclear and not row.votes and len(leanings) != 1:
-            raise InputError(
-                f"In {names[row.pos]!r}, the comma of {row.unclear!r} may mark decimals or thousands.",
-                "Write numbers there as 1234.5.",
-            )
-    return {names[row.pos] for row in found if row.votes > 0 or (not row.votes and leanings == {True})}
+    return marks

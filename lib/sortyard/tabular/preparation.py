@@ -58,7 +58,7 @@ class Preparation(NamedTuple):
 
 def known_categories(cells: np.ndarray) -> list[list[str]]:
     """Each column's commonest categories."""
-    return [sorted(name for name, _ in Counter(column).most_common(MOST_CATEGORIES)) for column in cells.T]
+    return [sorted(dict(Counter[str](column).most_common(MOST_CATEGORIES))) for column in cells.T]
 
 
 def category_codes(cells: np.ndarray, known: list[list[str]]) -> np.ndarray:

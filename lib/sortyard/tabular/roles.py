@@ -1,6 +1,8 @@
 """Decide which columns a model learns from, and whether each is text, a number, a date or a category."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,15 +13,18 @@ from pyspark.sql import functions as F
 
 from sortyard.errors import InputError, listing
 from sortyard.runtime.columns import declared_categories, find_columns
-from sortyard.runtime.dates import looks_like_dates
+from sortyard.runtime.dates import day_comes_first, looks_like_dates
 from sortyard.settings.learning import Columns
 from sortyard.tabular.inputs import NESTED, Inputs
-from sortyard.tabular.numbers import MISSING, are_numbers, array_of
-from sortyard.tabular.uselessness import is_identifier, restates
+from sortyard.tabular.labels import FEW_VALUES
+from sortyard.tabular.numbers import MISSING, are_numbers, array_of, decimal_marks, written_columns
+from sortyard.tabular.preparation import MOST_CATEGORIES
+from sortyard.tabular.uselessness import has_id_name, is_identifier, restating_columns
 
 SAMPLE_ROWS, SAMPLE_CELLS = 5_000, 2_000_000
 MOST_COLUMNS = 20_000
 _RARE_BY_CHANCE = 20
+_FEWEST_TEXTS, _FEW_CATEGORIES = 5, 50
 _LEADING_ZERO = re.compile(r"0\d+")
 
 
@@ -56,17 +61,29 @@ def choose_inputs(frame: DataFrame, label: str | None, wishes: Columns, apart: S
     judged = [] if named else [name for name in others if name not in faults]
     ids = [n for n in judged if n not in forced and is_identifier(n, filled[n], roles[n], frame)]
     faults |= dict.fromkeys(ids, "an identifier")
-    sample = sample.drop(columns=ids).drop_duplicates() if judged and labels else sample
-    for name in judged if labels else []:
-        if name not in ids and restates(sample[name], sample[labels[0]]):
-            faults[name] = "restates the label"
+    if judged and labels:
+        sample, task = sample.drop(columns=ids).drop_duplicates(), wishes.task
+        quantity = task == "regression" or (
+            task == "auto" and "text" not in roles.values() and _is_varied_number(sample[labels[0]])
+        )
+        restating = restating_columns(
+            sample[[name for name in judged if name not in ids]], sample[labels[0]], quantity
+        )
+        faults |= dict.fromkeys(restating, "restates the label")
     kept = {name: role for name, role in roles.items() if name not in faults}
     if not kept and not text and labels:
         found = listing(f"{name}: {reason}" for name, reason in faults.items()) or "there is none"
         raise InputError(f"No column is of use to learn from ({found}).", "Give --text or --features.")
     inputs = Inputs(text=text, copies=_combinations(sample, list(kept)) > _RARE_BY_CHANCE * len(sample))
     for name, role in kept.items():
-        getattr(inputs, role).append(name)
+        getattr(
+            inputs, "categories" if role == "numbers" and not named and has_id_name(name) else role
+        ).append(name)
+    inputs.decimal_commas = [
+        name for name, mark in decimal_marks(frame, inputs.numbers, {}).items() if mark == ","
+    ]
+    orders = {name: day_comes_first(frame, name) for name in written_columns(frame, inputs.dates)}
+    inputs.day_first = {name: order for name, order in orders.items() if order is not None}
     return Choice(inputs, faults)
 
 
@@ -84,6 +101,8 @@ def _sample(frame: DataFrame, names: list[str]) -> pd.DataFrame:
 def _role(kind: str, cells: pd.Series) -> str:
     if kind.startswith(("date", "timestamp")):
         return "dates"
+    if cells.nunique() == 1:  # a mark that is there or not
+        return "categories"
     if kind != "string":
         return "categories" if kind == "boolean" else "numbers"
     distinct = pd.Series(cells.unique(), dtype=object)
@@ -94,8 +113,17 @@ def _role(kind: str, cells: pd.Series) -> str:
     if looks_like_dates(said):
         return "dates"
     words, varied = said.str.count(r"\s+").mean() + 1, len(said) > len(cells) / 2
-    is_text = (varied or words >= 2) if len(said) > 30 else (varied and words >= 1.5) or words >= 5
-    return "text" if is_text else "categories"
+    if len(said) <= _FEW_CATEGORIES:
+        return "text" if varied and words >= 1.5 and len(said) >= _FEWEST_TEXTS else "categories"
+    named_things = len(said) <= MOST_CATEGORIES and words < 2.5 and len(said) < len(cells) / 5
+    return "text" if varied or (words >= 2 and not named_things) else "categories"
+
+
+def _is_varied_number(cells: pd.Series) -> bool:
+    values = pd.Series(cells.unique())
+    return (
+        len(values) > FEW_VALUES and are_numbers(values).mean() >= 0.9 and not values.str.match(r"0\d").any()
+    )
 
 
 def _constant(frame: DataFrame, sample: pd.DataFrame, names: list[str]) -> list[str]:
@@ -111,5 +139,5 @@ def _constant(frame: DataFrame, sample: pd.DataFrame, names: list[str]) -> list[
 
 def _combinations(sample: pd.DataFrame, names: list[str]) -> float:
     """One in how many pairs of rows would be equal, if the columns were independent."""
-    chances = [(sample[name].value_counts(normalize=True) ** 2).sum() for name in names[:100]]
-    return float(np.exp(-np.log(chances).sum()))
+    chances = [sum(count**2 for count in Counter(sample[name]).values()) / len(sample) ** 2 for name in names]
+    return 1 / max(math.prod(chances), 1e-300)

@@ -12,6 +12,7 @@ from pyspark.sql.types import LongType
 
 from sortyard.runtime.columns import col, find_columns
 from sortyard.runtime.stages import Stage
+from sortyard.runtime.workers import settle
 
 TEXT = "_sortyard_text"
 
@@ -36,6 +37,7 @@ def fingerprint(text: Column) -> Column:
 
         for batch in batches:
             yield pd.Series(fingerprints(pa.array(batch, pa.large_binary())))
+        settle()
 
     return F.pandas_udf(compute, LongType())(text.cast("binary"))  # type: ignore[call-overload]
 

@@ -1,7 +1,5 @@
 """Try every method on the same splits, and say which to train."""
 
-from collections.abc import Iterator
-from itertools import product
 from typing import Any
 
 from pyspark.sql import Column, DataFrame
@@ -10,29 +8,26 @@ from pyspark.sql import functions as F
 from sortyard.coding.cells import as_moment, as_text
 from sortyard.errors import InputError, SettingsError, listing
 from sortyard.learners.comparison.defaults import metric_of, usual_learners
+from sortyard.learners.comparison.grid import VARIED, methods_of, train_command
 from sortyard.learners.comparison.importance import importance
 from sortyard.learners.comparison.leaderboard import Standing, rank
-from sortyard.learners.comparison.trials import run_trials
+from sortyard.learners.comparison.trials import run_trials, told
 from sortyard.learners.examples import Examples
-from sortyard.learners.material import ENCODED, Material
+from sortyard.learners.material import Material
 from sortyard.learners.problem import find_target
 from sortyard.learners.protocols import Protocol, plan
-from sortyard.learners.table import find_learner, settled
+from sortyard.learners.table import find_learner
 from sortyard.reports.leaderboard import Names, comparison_content, leaderboard_rows, verdict
 from sortyard.reports.page import write_report
 from sortyard.reports.training_notes import data_notes, input_notes, small_class_notes
 from sortyard.runtime.batches import sized_batches
 from sortyard.runtime.frames import compact
-from sortyard.runtime.progress import step
 from sortyard.runtime.reading import Table, read_table
 from sortyard.runtime.tracking import recorded
-from sortyard.settings.base import Reading, command_line
 from sortyard.settings.compare import CompareSettings
-from sortyard.settings.learning import Columns, Method
+from sortyard.settings.learning import Method
 from sortyard.summary import Summary
 from sortyard.tabular.roles import choose_inputs
-
-_VARIED = ("representation", "encoder", "select", "prepare", "balance")
 
 
 def run(settings: CompareSettings) -> Summary:
@@ -48,15 +43,15 @@ def run(settings: CompareSettings) -> Summary:
         sized_batches(source.row_bytes),
         Examples.of(frame, inputs, target, settings.seed, **carried) as examples,
     ):
-        learners, passed_over = (named, []) if named else usual_learners(examples)
         protocol = plan(examples, settings)
+        learners, passed_over = (named, []) if named else usual_learners(examples, len(protocol.splits))
         notes = [*input_notes(frame, inputs, left_out), *data_notes(examples)]
         notes += small_class_notes(
             examples, protocol, settings.smote_neighbours * ("smote" in settings.balance)
         )
         if passed_over:
             notes.append(f"Slow at this size, so tried only if named in --learners: {listing(passed_over)}.")
-        methods = list(_methods(settings, learners, examples))
+        methods = methods_of(settings, learners, examples)
         return _compare(settings, source, Material(examples), methods, protocol, notes, left_out)
 
 
@@ -80,11 +75,13 @@ def _compare(
     failures = ["{name} failed: {error}".format(**each) for each in failed]
     if len(failed) == len(methods):
         raise InputError("\n".join(["No learner could be fitted.", *failures]))
-    board = rank(trials, metric, len(examples.classes), positive, settings.seed)
+    board = rank(trials, protocol, metric, len(examples.classes), positive, settings.seed)
     learners = [each.trial.method for each in board if each.trial.method]
     examined = next((m for m in learners if find_learner(m.learner, examples.target.task).local), None)
-    with step("Finding what matters"):
-        matters = importance(material, examined) if examined else {}
+    try:
+        matters = importance(material, examined, protocol) if examined else {}
+    except Exception as error:  # the leaderboard stands without it
+        matters, notes = {}, [*notes, f"Importance could not be measured: {told(error)}"]
     entries = [_entry(each, names, settings, examples) for each in board]
     winner = next(entry for entry in entries if not entry["baseline"])
     task = f"in {len(examples.classes):,} classes" if examples.classes else "as a quantity"
@@ -105,7 +102,7 @@ def _compare(
     with recorded("compare", settings, source, protocol_used=protocol.words) as record:
         report = write_report(settings, "compare", "leaderboard.html", **content, **words, matters=matters)
         for entry, standing in zip(entries, board, strict=True):
-            used = {name: entry[name] for name in ("learner", *_VARIED) if name in entry} | entry["chosen"]
+            used = {name: entry[name] for name in ("learner", *VARIED) if name in entry} | entry["chosen"]
             record.log_child(entry["name"], used, standing.means | {"seconds": entry["seconds"]})
         for each in failed:
             record.log_child(each["name"], each, None)
@@ -141,33 +138,6 @@ def _carried(frame: DataFrame, settings: CompareSettings) -> dict[str, Column]:
     return {"time": as_moment(frame, settings.time).cast("timestamp").cast("double")} if settings.time else {}
 
 
-def _methods(settings: CompareSettings, learners: list[str], examples: Examples) -> Iterator[Method]:
-    """Every combination, once. What a learner has no use for stays at its default."""
-    given = settings.model_dump(
-        include=(settings.model_fields_set & set(Method.model_fields)) - {"select", "prepare", "balance"}
-    )
-    entries = settings.representations or [given.get("representation", "tfidf")]
-    inputs, seen = examples.inputs, []
-    for entry, select, prepare, balance, name in product(
-        entries, settings.select, settings.prepare, settings.balance, learners
-    ):
-        learner, (kind, _, encoder) = find_learner(name, examples.target.task), entry.partition("=")
-        starts_from_words = name in ("cnn", "lstm") and kind in ("cbow", "skipgram")
-        represented = inputs.text and (not learner.text_only or starts_from_words)
-        own = {
-            "representation": kind if represented else "tfidf",
-            "encoder": (encoder or settings.encoder)
-            if (kind in ENCODED and represented) or name.endswith("encoder")
-            else None,
-            "select": "none" if learner.text_only else select,
-            "prepare": prepare if inputs.numbers + inputs.dates and not learner.text_only else "auto",
-            "balance": balance if balance in learner.balances else "none",
-        }
-        if (method := settled(learner, Method(**given | own))) not in seen:
-            seen.append(method)
-            yield method
-
-
 def _positive(examples: Examples, name: str | None) -> int | None:
     if name is None:
         return int(examples.sizes[1] <= examples.sizes[0]) if len(examples.classes) == 2 else None
@@ -188,27 +158,7 @@ def _entry(standing: Standing, names: Names, settings: CompareSettings, examples
         "seconds": standing.trial.seconds,
         "tied": standing.tied,
         "baseline": method is None,
-        **(method.model_dump(include=set(_VARIED)) if method else {}),
+        **(method.model_dump(include=set(VARIED)) if method else {}),
         "chosen": standing.pooled.chosen,
-        "command": method and _command(method, settings, examples),
+        "command": method and train_command(method, settings, examples),
     }
-
-
-def _command(method: Method, settings: CompareSettings, examples: Examples) -> str:
-    """What trains this method on the same columns."""
-    learner = find_learner(method.learner, examples.target.task)
-    flags = settings.model_dump(
-        include={"label", *Reading.model_fields, *Columns.model_fields} - {"report", "overwrite"},
-        exclude_defaults=True,
-    )
-    flags["input"] = settings.input if isinstance(settings.input, str) else "SRC"
-    flags |= method.model_dump(exclude_defaults=True, exclude={"report", "overwrite"})
-    flags["drop"] = [*settings.drop, *filter(None, (settings.group, settings.time))]
-    if learner.text_only:
-        flags |= {"text": examples.inputs.text, "features": None, "categories": None, "drop": None}
-    if method.prepare == learner.prepare:
-        del flags["prepare"]
-    implied = {"metric", "positive"} & settings.model_fields_set
-    return command_line(
-        "train", flags | {"task": examples.target.task if implied else flags.get("task"), "model": "winner"}
-    )

@@ -11,6 +11,7 @@ from sortyard.learners.decision import Decision
 from sortyard.learners.regressor import Estimate
 from sortyard.metrics.assessment import Assessment
 from sortyard.metrics.quantities import Sums, quantity_measures, terms
+from sortyard.reports.cell_notes import cell_notes
 from sortyard.reports.plots import MOST_DOTS
 from sortyard.runtime.columns import col, find_columns
 from sortyard.runtime.frames import held
@@ -20,10 +21,10 @@ from sortyard.runtime.registry import Version, find_version, load_version
 from sortyard.runtime.tracking import recorded
 from sortyard.settings.evaluate import EvaluateSettings
 from sortyard.summary import Summary
-from sortyard.tabular.labels import label_text, label_value
+from sortyard.tabular.labels import BLANKS, label_text, label_value
 from sortyard.text.inputs import joined
 from sortyard.workflows.quality import check_codes, publish, publish_regression, read_taxonomy
-from sortyard.workflows.scoring import batches_for, require_kind
+from sortyard.workflows.scoring import batches_for, require_kind, strange_cells
 
 TRUTH = "sortyard_truth"
 Measured = tuple[int, list[str], dict[str, Any]]
@@ -36,16 +37,22 @@ def run(settings: EvaluateSettings) -> Summary:
     model = load_version(settings, version)
     *stages, last = model.stages
     inputs, has_classes = find_columns(source.frame, stages[0].inputs), version.kind == "classifier"
-    truth = (label_text if has_classes else label_value)(source.frame, settings.label or last.label)
+    label = settings.label or last.label
+    if has_classes:
+        truth = label_text(source.frame, label)
+        truth = F.when(~truth.isin([each for each in BLANKS if each not in last.classes]), truth)
+    else:
+        truth = label_value(source.frame, label, stages[0])
+    strange = strange_cells(model, source.frame)
     labelled = source.frame.select(*map(col, inputs), truth.alias(TRUTH)).where(F.col(TRUTH).isNotNull())
-    scored, notes = PipelineModel(stages).transform(labelled), list[str]()
+    scored, notes = PipelineModel(stages).transform(labelled), list(cell_notes(strange))
     with step(f"Evaluating {version}"), batches_for(model, source):
         count, lines, facts = (_classes if has_classes else _quantities)(
             settings, source, version, scored, last, notes, inputs
         )
     return Summary(
         lines,
-        {"model": version.name, "version": version.number, "rows": count, **facts},
+        {"model": version.name, "version": version.number, "rows": count, **facts, **strange},
         f"read the report; if it is good, sortyard score --model {version} --input NEW --output DEST",
         notes,
     )

@@ -1,7 +1,6 @@
 """The distinct texts that a model learned from, kept with its run as Parquet: `text`, `key` and `label`."""
 
 import tempfile
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,8 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sortyard.learners.examples import Examples
-from sortyard.runtime.files import Location
-from sortyard.runtime.registry import Version, artifact, staging
+from sortyard.runtime.registry import Version, artifact, staged
 from sortyard.runtime.tracking import Run
 from sortyard.settings.base import Settings
 
@@ -18,13 +16,9 @@ FOLDER = "examples"
 
 
 def keep_examples(record: Run, settings: Settings, examples: Examples) -> None:
-    with tempfile.TemporaryDirectory() as work:
-        shared, local = Location(staging(settings, work)) / uuid.uuid4().hex, str(Path(work, FOLDER))
-        try:
-            examples.frame.select("text", "key", "label").write.parquet(shared.uri)
-            shared.download(local)
-        finally:
-            shared.delete()
+    with tempfile.TemporaryDirectory() as work, staged(settings, work) as shared:
+        examples.frame.select("text", "key", "label").write.parquet(shared.uri)
+        shared.download(local := str(Path(work, FOLDER)))
         for file in Path(local).glob("*.parquet"):
             record.client.log_artifact(record.id, str(file), FOLDER)
 

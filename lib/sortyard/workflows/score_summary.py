@@ -5,7 +5,8 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from sortyard.errors import listing, tally
+from sortyard.errors import listing
+from sortyard.reports.cell_notes import cell_notes
 from sortyard.runtime.columns import free_name, renaming_notes
 from sortyard.runtime.registry import Version
 from sortyard.settings.score import ScoreSettings
@@ -37,17 +38,10 @@ def summarise(
         [
             *renaming_notes([*added, *(["period"] if settings.period else [])], taken),
             *_rule_notes(facts),
-            *_cell_notes(facts),
+            *cell_notes(facts),
         ],
         table,
     )
-
-
-def _cell_notes(facts: Mapping[str, Any]) -> Iterator[str]:
-    if unseen := facts.get("unseen_categories"):
-        yield f"These cells have a category that the model does not know: {tally(unseen)}."
-    if unreadable := facts.get("unreadable_numbers"):
-        yield f"These cells hold no number, and were taken as missing: {tally(unreadable)}."
 
 
 def _rule_notes(facts: Mapping[str, Any]) -> Iterator[str]:

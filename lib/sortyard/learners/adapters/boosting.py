@@ -7,17 +7,19 @@ from typing import Any, Self
 import numpy as np
 import xgboost
 from pyspark.sql import DataFrame
+from scipy import sparse
 
 
 @dataclass
 class Boosted:
-    """With no classes it is a regression."""
+    """With no classes it is a regression. `used` leaves out words too rare for any tree to split on."""
 
     rounds: int
     depth: int
     classes: int
     random_state: int = 0
     n_features_in_: int = 0
+    used: np.ndarray | None = None
     trees: bytes = field(default=b"", repr=False)
 
     @property
@@ -26,8 +28,17 @@ class Boosted:
 
     def fit(self, matrix: Any, labels: np.ndarray, sample_weight: np.ndarray | None) -> Self:
         kind = xgboost.XGBClassifier if self.classes else xgboost.XGBRegressor
-        model = kind(n_estimators=self.rounds, n_jobs=1, **self._options)
-        return self._keep(model.fit(matrix, labels, sample_weight=sample_weight).get_booster())
+        model, width = kind(n_estimators=self.rounds, n_jobs=1, **self._options), matrix.shape[1]
+        if self.classes and sparse.issparse(matrix):
+            # A leaf needs a curvature of 1, and a row has at most 1/4, or 1/2 among more than two classes.
+            rows = (matrix != 0).T @ (np.ones(len(labels)) if sample_weight is None else sample_weight)
+            self.used = np.flatnonzero(rows >= min(rows.max(), 4 if self.classes == 2 else 2))
+        self._keep(model.fit(self._used(matrix), labels, sample_weight=sample_weight).get_booster())
+        self.n_features_in_ = width
+        return self
+
+    def _used(self, matrix: Any) -> Any:
+        return matrix if self.used is None else matrix[:, self.used]
 
     def fit_frame(self, frame: DataFrame, features: str, is_sparse: bool) -> Self:
         """As in memory, a zero of a sparse matrix is a missing value."""
@@ -46,7 +57,7 @@ class Boosted:
         return self
 
     def predict(self, matrix: Any) -> np.ndarray:
-        return _booster(self.trees).inplace_predict(matrix)
+        return _booster(self.trees).inplace_predict(self._used(matrix))
 
     def predict_proba(self, matrix: Any) -> np.ndarray:
         chances = self.predict(matrix)

@@ -21,12 +21,12 @@ class Neighbours:
 
     k = 5
 
-    def tune(self, matrix: Any, labels: np.ndarray, weights: np.ndarray) -> None:
-        """The rows are in random order, so the first will do as a sample."""
+    def tune(self, matrix: Any, labels: np.ndarray, weights: np.ndarray, units: np.ndarray) -> None:
+        """A row is left out with all of its unit. The rows are in random order, so the first are a sample."""
         self.fit(matrix, labels, weights)
         tried = min(ROWS_TRIED, len(labels))
-        rows, places, votes = self._nearest(matrix[:tried], max(CHOICES) + 1)
-        rows, places, votes = (each[rows != places] for each in (rows, places, votes))
+        rows, places, votes = self._nearest(matrix[:tried], max(CHOICES) + 4)
+        rows, places, votes = (each[units[rows] != units[places]] for each in (rows, places, votes))
         ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
 
         def right(k: int) -> float:

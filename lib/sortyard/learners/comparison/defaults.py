@@ -9,13 +9,16 @@ from sortyard.learners.table import LEARNERS, find_learner, settled
 from sortyard.settings.learning import Method
 
 ROWS_TRIED = 5_000
-_TEXT_WORK = 10
+_TEXT_WORK, _USUAL_SPLITS = 10, 15
 
 
-def usual_learners(examples: Examples) -> tuple[list[str], list[str]]:
-    """Those that are quick on this much work, and those passed over. Work is rows times classes."""
+def usual_learners(examples: Examples, splits: int = 1) -> tuple[list[str], list[str]]:
+    """Those that are quick on this much work, and those passed over. Work is rows times classes.
+
+    It counts more for text, and for more splits than a default protocol has.
+    """
     work = min(examples.size, SMALL_ROWS) * max(2, len(examples.classes))
-    work *= _TEXT_WORK if examples.inputs.text else 1
+    work *= (_TEXT_WORK if examples.inputs.text else 1) * max(1, splits / _USUAL_SPLITS)
     able = [each for each in LEARNERS if each.task == examples.target.task and each.usual]
     able = [each for each in able if examples.inputs.text or not each.text_only]
     quick = [
@@ -38,10 +41,13 @@ def choose_learner(material: Material, method: Method, may_be_linear: bool) -> s
     if len(names) == 1:
         return names[0]
     methods = [settled(find_learner(name, examples.target.task), method) for name in names]
-    trials = run_trials(material if part is examples else Material(part), methods, own_folds(part), None)
+    protocol = own_folds(part)
+    trials = run_trials(material if part is examples else Material(part), methods, protocol, None)
     if not any(trial.rounds for trial in trials):
         return names[0]
-    board = rank(trials, metric_of(examples, method.metric), len(examples.classes), None, method.seed)
+    board = rank(
+        trials, protocol, metric_of(examples, method.metric), len(examples.classes), None, method.seed
+    )
     return min(
         (each.trial.method.learner for each in board if each.tied and each.trial.method), key=names.index
     )

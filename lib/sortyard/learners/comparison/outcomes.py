@@ -38,9 +38,8 @@ class Outcome:
 
     @classmethod
     def join(cls, parts: Sequence["Outcome"]) -> "Outcome":
-        return replace(
-            parts[0], **{name: np.concatenate([getattr(p, name) for p in parts]) for name in _BY_ROW}
-        )
+        joined: dict[str, Any] = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _BY_ROW}
+        return replace(parts[0], **joined)
 
     def measured(self, classes: int, positive: int | None) -> "Outcome":
         found = None

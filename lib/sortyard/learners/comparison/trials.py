@@ -52,8 +52,10 @@ def run_trials(
                 with step(f"Trying {learner.name}"):
                     results[at] = [_on_spark(material, method, protocol, split) for split in protocol.splits]
         except Exception as error:
-            results[at] = [_told(error)]
+            results[at] = [told(error)]
     if in_memory:
+        # The slowest first, so that no core waits long for the last.
+        in_memory.sort(key=lambda at: find_learner(methods[at].learner, examples.target.task).usual)
         bench = Bench.of(material, [methods[at] for at in in_memory], protocol)
         jobs = [Job(split, place) for split in protocol.splits for place in range(len(in_memory))]
         with step(f"Making {len(jobs):,} fit(s)"):
@@ -76,7 +78,7 @@ def _in_a_task(positive: int | None, bench: Bench, job: Job) -> Outcome | str:
         outcome = Outcome.of(test, outputs, bench.classes, seconds=seconds, chosen=fit.chosen)
         return outcome if bench.protocol.pooled else outcome.measured(bench.classes, positive)
     except Exception as error:
-        return _told(error)
+        return told(error)
 
 
 def _on_spark(material: Material, method: Method, protocol: Protocol, split: Split) -> Outcome:
@@ -117,7 +119,7 @@ def _baseline(outcome: Outcome, examples: Examples) -> Outcome:
     return replace(outcome, prediction=prediction, outputs=outputs, chosen={}, epochs=())
 
 
-def _told(error: Exception) -> str:
+def told(error: Exception) -> str:
     """One line on what went wrong: of a worker's stack, the last that names an error."""
     if isinstance(error, SortyardError):
         return str(error)

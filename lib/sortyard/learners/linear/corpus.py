@@ -44,7 +44,7 @@ class Vocabulary(NamedTuple):
 
 def build_corpus(texts: pa.Array) -> tuple[Corpus, Vocabulary]:
     """Every text must have a word. The commonest features are kept, up to `MOST_FEATURES`."""
-    characters, starts, hashes, word_ends = _split_all(*text_buffers(texts), folding_table())
+    characters, starts, hashes, word_ends = split_all(*text_buffers(texts), folding_table())
     words, word_hashes = pd.factorize(hashes)
     places = np.empty(len(word_hashes), np.int64)
     places[words] = np.arange(len(words))
@@ -88,7 +88,7 @@ def build_corpus(texts: pa.Array) -> tuple[Corpus, Vocabulary]:
 
 
 @njit(cache=True, nogil=True)
-def _split_all(offsets: np.ndarray, data: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, ...]:
+def split_all(offsets: np.ndarray, data: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, ...]:
     """Fold all texts into one run of words: a first pass counts, a second fills."""
     characters, starts, hashes = word_space(offsets)
     word_ends, length = np.zeros(len(offsets), np.int64), 0
