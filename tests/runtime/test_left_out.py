@@ -91,6 +91,7 @@ def test_rows_that_only_resemble_them_are_data():
     assert is_total(["Total:", "5.50"], prices, "a")
     assert not is_total(["Total", "3.5"], prices, "a")
     assert not is_total(["Total yoghurt", "9"], prices, "a")
+    assert is_units(["", "-", "kg"], [["tea", "2", ""], ["rye", "3", "1"]], "a")
     assert not any(is_units(row, prices, "a") for row in (["", "n/a"], ["milk", "free"], ["", "5"]))
 
 

@@ -112,3 +112,9 @@ def test_yaml(tmp_path, kind):
 def test_yaml_within_the_limits_may_use_aliases(tmp_path):
     (tmp_path / "a.yaml").write_text("a: &words [tea, 01.10]\nb: *words\nc: " + "[" * 19 + "]" * 19)
     assert read_yaml(tmp_path / "a.yaml")["b"] == ["tea", "01.10"]
+
+
+def test_faulty_yaml_shows_its_line(tmp_path):
+    (tmp_path / "a.yaml").write_text("rules:\n\t- name: tea\n")
+    with pytest.raises(SettingsError, match=r"line 2 of .*'\\t- name: tea'"):
+        read_yaml(tmp_path / "a.yaml")

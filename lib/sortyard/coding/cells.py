@@ -5,9 +5,9 @@ from pyspark.sql import functions as F
 
 from sortyard.errors import InputError
 from sortyard.runtime.columns import col, find_columns
+from sortyard.runtime.dates import order_depends_on_reading, read_dates
 from sortyard.runtime.faults import refuse
-
-_DAY = r"^(\d{1,2})[./-](\d{1,2})[./-](\d{4})"
+from sortyard.tabular.numbers import sure_number
 
 
 def as_text(frame: DataFrame, name: str) -> Column:
@@ -25,41 +25,24 @@ def as_number(frame: DataFrame, name: str) -> Column:
     """Reads `1 234,50` too. A cell with no digit is null, and one such as `1,234` stops the run."""
     text = as_text(frame, name)
     fault = F.concat(F.lit(f"Column {name!r} has '"), text, F.lit("'. Write numbers there as 1234.5."))
-    return F.coalesce(_number(text), F.when(text.rlike(r"\d"), refuse(fault)))
-
-
-def _number(text: Column) -> Column:
-    decimal_comma = F.regexp_replace(F.regexp_replace(text, r"\h", ""), r"^(-?\d+),(\d\d?|\d{4,})$", "$1.$2")
-    return F.coalesce(text.cast("double"), decimal_comma.cast("double"))
+    return F.coalesce(sure_number(text), F.when(text.rlike(r"\d"), refuse(fault)))
 
 
 def as_moment(frame: DataFrame, name: str) -> Column:
-    """A column of numbers, dates or times as values that sort. All its cells must be spelled one way."""
+    """A column of numbers, or of dates and times, as values that sort."""
     (name,) = find_columns(frame, [name])
     if dict(frame.dtypes)[name] != "string":
         return col(name)
-    text = as_text(frame, name)
-    named_month = F.when(text.rlike(r"^\d\d? \p{Alpha}{3} \d{4}$"), text)
-    readings = {
-        "number": _number(text),
-        "year_first": F.regexp_replace(text, r"^(\d{4})[./](\d\d?)[./]", "$1-$2-").cast("timestamp"),
-        "day_first": F.regexp_replace(text, _DAY, "$3-$2-$1").cast("timestamp"),
-        "month_first": F.regexp_replace(text, _DAY, "$3-$1-$2").cast("timestamp"),
-        "named_month": F.try_to_timestamp(named_month, F.lit("d MMM yyyy")),
-    }
-    unread = [F.min(F.when(value.isNull(), text)).alias(way) for way, value in readings.items()]
-    parts = [
-        F.when(text.rlike(_DAY) & ~text.contains("."), F.regexp_extract(text, _DAY, at)) for at in (1, 2)
-    ]
-    varied = [F.min(part.cast("int")) != F.max(part.cast("int")) for part in parts]
-    cells = frame.select(col(name)).distinct()
-    (found,) = cells.agg(*unread, (varied[0] & varied[1]).alias("both_vary")).collect()
-    ways = [way for way in readings if found[way] is None]
-    if not ways or (found.both_vary and {"day_first", "month_first"} <= set(ways)):
-        cause = (
-            "could have the day or the month first"
-            if ways
-            else f"cannot be put in order: {found.day_first!r}"
+    text, cells = as_text(frame, name), frame.select(col(name)).distinct()
+    plain = sure_number(text), text.cast("timestamp")  # these need no Python worker
+    unread = [F.min(F.when(value.isNull(), text)) for value in plain]
+    *faults, matters = cells.agg(*unread, order_depends_on_reading(text)).collect()[0]
+    if None in faults:
+        return plain[faults.index(None)]
+    moment = read_dates(cells, name, guess=not matters)
+    if fault := cells.select(F.when(moment.isNull(), text).alias("text")).agg(F.min("text")).collect()[0][0]:
+        raise InputError(
+            f"The values of {name!r} cannot be put in order: {fault!r}.",
+            "Give numbers, or dates as 2027-01-31.",
         )
-        raise InputError(f"The values of {name!r} {cause}.", "Give numbers, or dates as 2027-01-31.")
-    return readings[ways[0]]
+    return moment

@@ -26,7 +26,7 @@ from sortyard.runtime.formats.delimited import read_delimited
 from sortyard.runtime.formats.json_lines import read_json
 from sortyard.runtime.formats.left_out import rejecting
 from sortyard.runtime.formats.workbook import read_workbooks
-from sortyard.runtime.session import adopt, session, submitted
+from sortyard.runtime.session import adopt, configured, session, submitted
 from sortyard.settings.base import Reading, Settings, Source
 
 
@@ -60,7 +60,9 @@ def read_table(options: Reading, source: Source = None, period: str | None = Non
     if period and table.delta and (column := table.delta.period_column):
         rows = table.frame.where(col(column) == period).drop(column)
         table = replace(table, frame=rows, name=f"period {period} of {source}")
-    if not (sizes := table.frame.select(_row_bytes(table.frame)).take(200)):
+    with configured("spark.sql.parquet.columnarReaderBatchSize", "64"):  # 4,096 theses would fill the memory
+        sizes = table.frame.select(_row_bytes(table.frame)).take(200)
+    if not sizes:
         raise InputError(f"There are no rows in {table.name}.", "Give a table with at least one.")
     return replace(table, row_bytes=sum(row[0] for row in sizes) / len(sizes))
 

@@ -159,8 +159,13 @@ def read_yaml(path: str | Path) -> dict[str, Any]:
             text = stream.read(LARGEST_YAML + 1)
         _check_extent(text)
         content = yaml.load(text, Loader=_TextLoader)
+    except yaml.MarkedYAMLError as error:
+        number = error.problem_mark.line if error.problem_mark else 0
+        line = b"".join(text.splitlines()[number : number + 1]).decode(errors="replace")
+        cause = f"Cannot read line {number + 1} of {path}, {line[:80]!r}: {error.problem}."
+        raise SettingsError(cause, "Write `name: value`, with plain spaces and no tabs.") from None
     except (OSError, yaml.YAMLError) as error:
-        raise SettingsError(f"Cannot read {path}: {error}".replace(' in "<byte string>",', "at")) from None
+        raise SettingsError(f"Cannot read {path}: {str(error).splitlines()[0]}") from None
     if not isinstance(content, dict):
         raise SettingsError(f"{path} holds no settings.", "Write one `name: value` on each line.")
     return {name.replace("-", "_"): value for name, value in content.items()}

@@ -7,7 +7,7 @@ from sortyard.runtime.formats.left_out import remark
 
 Row = Sequence[str | None]
 _NUMBER = re.compile(r"[+-]?\d[\d.,\s]*(e[+-]?\d+)?", re.IGNORECASE)
-_MISSING = re.compile(r"n/?a|n\.a\.|nan|null|none|-?inf\w*|unknown|missing|#.*|[?.:x*-]+", re.IGNORECASE)
+_MISSING = re.compile(r"n/?a|n\.a\.|nan|null|none|-?inf\w*|unknown|missing|#.*|[?.:x*]+", re.IGNORECASE)
 _TOTAL = re.compile(
     r"(grand )?(total[se]?|totaal|sum[ae]?|summe|gesamt|razem|ogółem|jumlah|итого|合计)\s*:?", re.IGNORECASE
 )
@@ -19,7 +19,8 @@ def is_units(row: Row, below: Sequence[Row], file: str) -> bool:
     units = all(
         len(cell) <= 15 and not _NUMBER.match(cell) and not _MISSING.fullmatch(cell) for cell, _ in said
     )
-    if found := bool(said) and units and all(_are_numbers(column) for _, column in said):
+    judged = [_are_numbers(column) for _, column in said if len(column) > 1]
+    if found := units and bool(judged) and all(judged):
         remark(f"Left out the row under the header of {file}, which gives units: {_shown(row)}.")
     return found
 
