@@ -30,7 +30,7 @@ def class_counts(rows: DataFrame) -> tuple[dict[str, int], dict[str, int]]:
     figures = {"classes": F.count(size), "labelled": F.sum(size), "small_classes": F.count_if(size < 5)}
     largest = counts.orderBy(size.desc(), "class").take(MOST_CLASSES)
     found = counts.agg(*map(Column.alias, figures.values(), figures)).collect()[0].asDict()
-    return dict(largest), {name: figure or 0 for name, figure in found.items()}  # type: ignore[arg-type]
+    return dict(largest), {name: figure or 0 for name, figure in found.items()}
 
 
 def _cells(rows: DataFrame, plan: Plan) -> Iterator[tuple[str, dict[str, Any]]]:
