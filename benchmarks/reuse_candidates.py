@@ -2,10 +2,10 @@
 
     python benchmarks/reuse_candidates.py DATA [--permutations 128] [--runs 3]
 
-Each side goes from the two Parquet files to the distinct pairs; the time is the median of the runs after three
-to warm up. The peers hash word 3-grams and take one equal MinHash for a candidate, their setting of most recall.
-datasketch hashes on all cores. MLlib's hashes are joined directly, which spares it the exact distances of
-`approxSimilarityJoin`. Recall is of the pairs that hold a case.
+Each side goes from the two Parquet files to the distinct pairs; the time is the median of the runs after
+three to warm up. The peers hash word 3-grams and take one equal MinHash for a candidate, their setting of
+most recall. datasketch hashes on all cores. MLlib's hashes are joined directly, which spares it the exact
+distances of `approxSimilarityJoin`. Recall is of the pairs that hold a case.
 """
 
 import argparse

@@ -57,7 +57,7 @@ def measures(pairs: pd.DataFrame, cases: pd.DataFrame, passages: pd.DataFrame) -
 
 
 def reuse(home: Path, name: str, **tables: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
-    summary = sortyard.reuse(text="text", id="id", output=home / f"{name}.parquet", home=home, **tables)  # type: ignore[operator]
+    summary = sortyard.reuse(text="text", id="id", output=home / f"{name}.parquet", home=home, **tables)
     return pd.read_parquet(summary["output"]), pd.read_parquet(summary["passages_output"])
 
 

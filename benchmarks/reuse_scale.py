@@ -1,9 +1,9 @@
 """Time and peak memory of `reuse` from the shell, as a collection that is compared with itself grows.
 
-    python benchmarks/reuse_scale.py DATA [--times 1 10] [--batch 500]
+    python benchmarks/reuse_scale.py DATA [--documents 2500] [--times 1 10] [--batch 500]
 
-A collection is so many editions of PAN 2013's 5,057 documents. Each edition respells all but the 200 most
-frequent words, so editions share stock phrases and little else, and every document ends in the same licence.
+A collection is so many editions of a sample of PAN 2013's documents. Each respells all but the 200 most
+frequent words, so editions share stock phrases and little else. Every document ends in the same licence.
 The collection is filed in an index; then a new batch is checked against the last and largest.
 """
 
@@ -38,10 +38,12 @@ def edition(table: pd.DataFrame, number: int) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--documents", type=int, default=2500)
     parser.add_argument("--times", type=int, nargs="+", default=[1, 10])
     parser.add_argument("--batch", type=int, default=500)
     options = parser.parse_args()
     table = pd.concat(map(pd.read_parquet, sorted(options.data.glob("pan13/*.parquet"))), ignore_index=True)
+    table = table.sample(options.documents, random_state=0, ignore_index=True)
     with tempfile.TemporaryDirectory() as home:
 
         def run(name: str, times: int) -> None:

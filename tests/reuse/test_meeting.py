@@ -51,6 +51,13 @@ def test_the_join_follows_its_rule_in_any_number_of_buckets(seed, monkeypatch):
     assert sorted(hits) == sorted(plainly(texts, roles, 4)) != []
 
 
+def test_a_bucket_too_large_to_pack_is_sorted_the_same_way():
+    prints = np.arange(1, (1 << PLACE_BITS) + 10, dtype=PRINT) << PLACE_BITS
+    prints[[2, 7]] = prints[5] + 1
+    for size in (100, len(prints)):
+        assert [list(each) for each in meeting._shared(prints[:size])] == [[2, 5, 7], [6, 6, 6]]
+
+
 def test_the_sieve_passes_a_batchs_fingerprints_and_few_others():
     draw = random.Random(0)
     ours, others = ([draw.getrandbits(42) for _ in range(1000)] for _ in range(2))

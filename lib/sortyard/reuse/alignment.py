@@ -11,6 +11,7 @@ from sortyard.reuse.seeds import groups_of_matches, match_words, seeds_of
 from sortyard.reuse.words import Words, words_of
 
 _EVIDENCE = 68  # letters
+_THICK, _SAME_PHRASES = 0.27, 0.28  # shares of a passage's letters, and of its pairs of neighbouring words
 _DENSITY = 0.4  # the share of letters in words that have a partner
 _VERBATIM, _FEWEST_LETTERS = 0.95, 90
 _SURROUNDINGS = 100  # words
@@ -62,7 +63,7 @@ class Document:
             return None
         if verbatim := min(density, their_density) >= _VERBATIM:
             own, other = in_step(ours, own, theirs, other)
-        elif density >= _VERBATIM or _evidence(matches, ours, own, theirs, other) >= _EVIDENCE:
+        elif density >= _VERBATIM or _is_rewritten(matches, ours, own, theirs, other):
             own, other = to_sentences(ours, *own), to_sentences(theirs, *other)
         else:
             return None
@@ -86,6 +87,17 @@ def _boilerplate(words: Words, common: Sequence[int]) -> np.ndarray:
     short = np.flatnonzero(words.sizes < SHORTEST_WORD)
     found[short] = np.append(False, covered)[np.searchsorted(printed, short)]  # they go with the word before
     return found
+
+
+def _is_rewritten(matches: np.ndarray, ours: Words, own: Span, theirs: Words, other: Span) -> bool:
+    """Two authors on one subject share many words too, but thinly spread and seldom in the same phrases."""
+    if (evidence := _evidence(matches, ours, own, theirs, other)) < _EVIDENCE:
+        return False
+    if evidence > _THICK * ours.sizes[slice(*own)].sum():
+        return True
+    sides = ours.hashes[slice(*own)], theirs.hashes[slice(*other)]
+    phrases, their_phrases = (words[:-1] * np.uint64(3) + words[1:] for words in sides)
+    return bool(np.isin(phrases, their_phrases).mean() > _SAME_PHRASES)
 
 
 def _evidence(matches: np.ndarray, ours: Words, own: Span, theirs: Words, other: Span) -> float:

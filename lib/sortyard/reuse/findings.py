@@ -39,7 +39,8 @@ _DOCUMENT, _MARKS, _PART = range(3)
 
 def findings(candidates: Candidates, everything: DataFrame) -> DataFrame:
     """A row of `FINDINGS` for each document in the role of a query."""
-    facts = ["id", F.unix_micros("date").alias("date"), rank().alias("rank"), "roles", "digest", "length"]
+    facts = [*map(F.col, ("id", "roles", "digest", "length")), rank().alias("rank")]
+    facts.append(F.unix_micros("date").alias("date"))
     queries = everything.where(has_role(QUERY)).select("key", *facts, "entry", "status", "text")
     marks = candidates.found.where(F.size("common") > 0).select("key", "common")
     sources = everything.where(has_role(SOURCE)).select(F.col("key").alias("source"), *facts, "since", "text")

@@ -20,7 +20,7 @@ from sortyard.runtime.together import Writes
 
 KIND = "reuse index"
 _KEPT = ("id", "key", "date", "since", "entry", "length", "text", "status", "digest", "prints")
-_NEW = {
+_NEW: dict[str, Any] = {
     "entry": 0,
     "documents": 0,
     "superseded": 0,

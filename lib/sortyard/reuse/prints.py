@@ -24,7 +24,7 @@ def prints_of(words: Words) -> tuple[np.ndarray, int]:
     """The fingerprints in rising order, and a digest that texts with the same words share."""
     prints, digest = _prints(words.hashes, words.sizes, words.starts)
     prints.sort()
-    return prints.astype(PRINT, copy=False), digest
+    return prints.astype(PRINT, copy=False), int(digest)
 
 
 @njit(cache=True, nogil=True)
