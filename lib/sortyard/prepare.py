@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -9,6 +10,11 @@ from sortyard.errors import SortyardError
 from sortyard.learners.linear.fitting import Problem
 from sortyard.learners.linear.kernel import Scorer
 from sortyard.learners.linear.solver import Penalty
+from sortyard.reuse.alignment import Document
+from sortyard.reuse.made_up import essays
+from sortyard.reuse.meeting import QUERY, SOURCE, meet, scatter
+from sortyard.reuse.prints import prints_of
+from sortyard.reuse.words import words_of
 from sortyard.runtime.jars import DELTA, S3, SPARK_NLP, SPARK_NLP_ONNX, jar_files, jar_folder
 from sortyard.text.encoders.checkpoint import find_checkpoint
 from sortyard.text.folding import fingerprints
@@ -20,7 +26,18 @@ def prepare() -> None:
     examples = pd.DataFrame({"text": ["milk", "bread"], "label": [0, 1], "share": 1.0})
     Scorer(Problem(examples, 2).fit(Penalty(1.0)), 2)(pa.array(examples.text))
     fingerprints(pa.array(examples.text))
+    _compile_reuse()
     print(f"Sortyard is ready. Its jars are in {jar_folder()}.")
+
+
+def _compile_reuse() -> None:
+    texts = essays(3).text.tolist()
+    Document(texts[-1]).passages(texts[0])
+    documents = {name: np.arange(3) for name in ("key", "rank", "length")} | {
+        "roles": np.full(3, QUERY | SOURCE, np.int32),
+        "prints": [prints_of(words_of(text))[0].tobytes() for text in texts],
+    }
+    list(meet(pa.table(scatter(pa.record_batch(documents), 1, None)), 20, 1))
 
 
 def gather(encoders: list[str]) -> None:
