@@ -1,6 +1,7 @@
 """Fit many methods on many splits of a small table side by side, each fit within one Spark task."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
@@ -61,18 +62,30 @@ class Bench:
         context = SparkSession.active().sparkContext
         shared, cores = context.broadcast(self), context.defaultParallelism
 
-        def each(run: Sequence[Job]) -> Iterator[Result]:
-            yield from (work(shared.value, job) for job in run)
+        def each(run: Sequence[Job]) -> Iterator[tuple[Job, Result]]:
+            yield from ((job, work(shared.value, job)) for job in run)
             settle()
 
-        # With many splits for each core the runs are alike, and more of them would only cost their start.
-        even = len(self.protocol.splits) >= SPLITS_THAT_EVEN_OUT * cores
-        count = min(len(jobs), cores if even else TASKS_PER_CORE * cores)
-        runs = [jobs[len(jobs) * at // count : len(jobs) * (at + 1) // count] for at in range(count)]
         try:
-            return context.parallelize(runs, count).flatMap(each).collect()
+            runs = self._runs(jobs, cores)
+            results = dict(context.parallelize(runs, len(runs)).flatMap(each).collect())
         finally:
             shared.destroy()
+        return [results[job] for job in jobs]
+
+    def _runs(self, jobs: Sequence[Job], cores: int) -> list[list[Job]]:
+        """Cut the jobs into tasks. Those that learn the same word2vec stay in one."""
+        bundles: dict[object, list[Job]] = defaultdict(list)
+        for job in jobs:
+            kind = self.methods[job.method].representation
+            bundles[(job.split, kind) if kind in ("cbow", "skipgram") else job].append(job)
+        # With many splits for each core the runs are alike, and more of them would only cost their start.
+        even = len(self.protocol.splits) >= SPLITS_THAT_EVEN_OUT * cores
+        count = min(len(bundles), cores if even else TASKS_PER_CORE * cores)
+        runs: list[list[Job]] = [[] for _ in range(count)]
+        for at, bundle in enumerate(bundles.values()):
+            runs[at * count // len(bundles)] += bundle
+        return runs
 
     def attempt(self, job: Job, most: int | None = None) -> Attempt:
         """With `most`, neither side has more rows than that."""

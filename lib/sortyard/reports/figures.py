@@ -21,4 +21,4 @@ def figure(name: str, value: float | None) -> str:
         return "n/a"
     if name in ("rmse", "mae"):  # in the label's own unit
         return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
-    return f"{value:.3f}"
+    return f"{value:z.3f}"
