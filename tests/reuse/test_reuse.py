@@ -47,6 +47,7 @@ def collection():
     texts |= {f"edited {n}": edited(n) for n in range(40)} | {
         f"same {n}": prose(50, "same") for n in range(60)
     }
+    texts |= {f"padded {n}": f"{prose(240, 'model answer')} {prose(48, (n, 'pad'))}" for n in range(22)}
     texts |= {
         "thesis": " ".join([prose(20_000, "thesis"), PARAGRAPH, prose(20_000, "end"), OTHER, LICENCE]),
         "also": among("also", PARAGRAPH),
@@ -93,12 +94,20 @@ def test_one_paragraph_of_a_thesis_is_found_with_its_offsets(whole, collection):
 def test_boilerplate_is_no_reuse_but_many_copies_are(whole):
     shares = whole.documents.reused_share
     assert set(shares.filter(like="licen")) == {0}
-    assert whole.summary["with_boilerplate"] == 43
+    assert whole.summary["with_boilerplate"] == 43 + 22
     assert set(shares.filter(like="same")) == {1}
     assert shares.filter(like="edited").min() > 0.95
     assert whole.passages.id.str.startswith("same").sum() <= 2 * 60
     assert whole.documents.top_source["borrower"].startswith("edited")
     assert shares["repeats"] > 0.99
+
+
+def test_documents_that_are_mostly_boilerplate_are_pointed_out(whole):
+    assert set(whole.documents.reused_share.filter(like="padded")) == {0}
+    assert whole.summary["mostly_boilerplate"] == 22 + 1  # and the licence alone
+    assert "23 document(s), such as 'licence alone'" in Path(whole.summary["report"]).read_text().replace(
+        "&#39;", "'"
+    )
 
 
 def test_the_partitioning_and_the_size_of_buckets_change_nothing(spark, home, whole, collection, monkeypatch):
@@ -155,9 +164,10 @@ def test_batches_through_an_index(spark, home, monkeypatch):
     assert second.documents.top_source["g"].startswith("copy")
     assert second.summary["later"] == ["d"]
 
-    again = batch(first[0], *first[2:])
+    again = batch(*first)  # with the old "b", which must not displace the revised one
     assert filed(again) == [0, 0, 32]
-    assert {pair for pair in again.pairs if len(pair[0]) == 1} == {("d", "e")}
+    assert again.summary["outdated"] == 1
+    assert {pair for pair in again.pairs if len(pair[0]) == 1} == {("b", "a"), ("d", "e")}
 
     draft = batch(("x", "2022", among("x", PARAGRAPH, prose(60, "revised"))), against=home / "index")
     assert draft.pairs == {("x", "a"), ("x", "b")}
@@ -168,6 +178,8 @@ def test_batches_through_an_index(spark, home, monkeypatch):
         "struct<id:string,key:bigint,date:timestamp,since:int,entry:int,length:int,text:string,"
         "status:string,digest:bigint,prints:binary,copy:boolean>"
     )
+
+    assert filed(batch(first[1])) == [0, 1, 32]  # alone, it goes back
 
     with pytest.raises(OutputError, match="is a reuse index"):
         batch(*first, output=home / "index")

@@ -16,6 +16,7 @@ from sortyard.settings.reuse import ReuseSettings
 from sortyard.summary import Summary
 
 _BANDS = (0, 0.1, 0.25, 0.5, 0.75, 1)
+_MOSTLY = 2 / 3
 _NOTES = {
     "too_short": f"{{0:,}} document(s) have fewer than {FEWEST_WORDS} words and were not checked.",
     "too_long": f"{{0:,}} document(s) have more than {LONGEST:,} characters and were not checked.",
@@ -23,6 +24,8 @@ _NOTES = {
     "in_both": "{0:,} document(s) are in --against with the same id and text, and are not their own source.",
     "own_id": "{0:,} document(s) match a source that has their id. If that is an earlier version of the same "
     "document, use --index, where a version replaces the one before.",
+    "outdated": "This batch was filed before, and the index keeps the later versions of {0:,} of its "
+    "document(s). To go back to the earlier ones, file those documents as a batch of their own.",
 }
 
 
@@ -30,12 +33,15 @@ def tally(found: DataFrame, everything: DataFrame, against: bool) -> dict[str, A
     """Count the findings."""
     share = F.col("reused_share")
     bands = [F.count_if((share > low) & (share <= high)) for low, high in pairwise(_BANDS)]
+    hidden = (F.col("boilerplate") > _MOSTLY) & (share < _MOSTLY)
     facts = found.agg(
         F.count("*").alias("rows"),
         *(F.count_if(F.col("status") == status).alias(status) for status in STATUSES),
         F.count_if(share > 0).alias("with_reuse"),
         F.sum(F.size("passages")).alias("passages"),
-        F.count_if("boilerplate").alias("with_boilerplate"),
+        F.count_if(F.col("boilerplate") > 0).alias("with_boilerplate"),
+        F.count_if(hidden).alias("mostly_boilerplate"),
+        F.min(F.when(hidden, F.col("id"))).alias("boilerplate_example"),
         F.count_if(~F.col("dated")).alias("undated"),
         F.count_if(F.array_contains("passages.source_id", F.col("id"))).alias("own_id"),
         F.array(bands).alias("bands"),
@@ -51,6 +57,12 @@ def tally(found: DataFrame, everything: DataFrame, against: bool) -> dict[str, A
 
 def _notes(facts: dict[str, Any]) -> list[str]:
     notes = [note.format(facts[name]) for name, note in _NOTES.items() if facts.get(name)]
+    if facts["mostly_boilerplate"]:
+        notes.append(
+            f"{facts['mostly_boilerplate']:,} document(s), such as {facts['boilerplate_example']!r}, are "
+            "mostly text that many others have, which was left out as boilerplate. If that text is no "
+            "template or licence, raise --common above the number of documents that have it."
+        )
     if facts["date"] and facts["undated"]:
         notes.append(
             f"{facts['undated']:,} document(s) have no readable date in {facts['date']!r}, "

@@ -38,7 +38,7 @@ class Document:
     def __init__(self, text: str, common: Sequence[int] = ()) -> None:
         self.words = words_of(text)
         boilerplate = _boilerplate(self.words, common)
-        self.has_boilerplate = bool(boilerplate.any())
+        self.boilerplate_share = float(boilerplate.sum() / max(len(boilerplate), 1))
         self._shortest = min(_FEWEST_LETTERS, 0.8 * self.words.sizes.sum())
         self.words.sizes[boilerplate] = self.words.hashes[boilerplate] = 0
         self._seeds = seeds_of(self.words.hashes, self.words.sizes)

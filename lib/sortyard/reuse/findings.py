@@ -28,7 +28,7 @@ FINDINGS = pa.schema(
         "reused_share": pa.float64(),
         "top_source": pa.string(),
         "passages": pa.list_(pa.struct(_PASSAGE)),
-        "boilerplate": pa.bool_(),
+        "boilerplate": pa.float64(),  # the share of its words
         "dated": pa.bool_(),
         "later": pa.list_(pa.string()),  # filed documents that reuse this one
     }
@@ -95,7 +95,7 @@ def _finding(query: Row, rows: Iterator[Row]) -> Row:
             for (_, name, key), some in kept.items()
             for each in some
         ],
-        "boilerplate": document is not None and document.has_boilerplate,
+        "boilerplate": document.boilerplate_share if document else 0.0,
         "dated": query["date"] is not None,
         "later": later,
     }

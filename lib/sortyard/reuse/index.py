@@ -20,6 +20,7 @@ from sortyard.runtime.together import Writes
 
 KIND = "reuse index"
 _KEPT = ("id", "key", "date", "since", "entry", "length", "text", "status", "digest", "prints")
+_VERSION = ("key", "date", "since", "entry")
 _NEW: dict[str, Any] = {
     "entry": 0,
     "documents": 0,
@@ -28,6 +29,14 @@ _NEW: dict[str, Any] = {
     "fingerprint_format": 0,
     "id_type": None,
 }
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """The versions that a batch filed when it first ran, and how many of them are superseded."""
+
+    versions: DataFrame
+    outdated: int
 
 
 @dataclass(frozen=True)
@@ -59,12 +68,30 @@ class Index:
             rows = rows.join(revisions, (F.col("id") == F.col("of")) & (F.col("entry") < F.col("in")), "anti")
         return rows.select(*_KEPT, (F.col("copy").cast("int") * COPY + (SOURCE | STORED)).alias("roles"))
 
-    def numbered(self, batch: DataFrame) -> DataFrame:
+    def rerun(self, batch: DataFrame) -> Rerun | None:
+        """Recognise an earlier batch of which some documents have changed since, lest it undo the changes.
+
+        Such a batch has no version that is new, and at least one that still stands.
+        """
+        if not self.head["superseded"] or self.journal.table is None:
+            return None
+        filed = self.journal.table.read().select("id", *_VERSION)
+        same = filed.join(batch.select("key", F.col("date").alias("given")), "key")
+        same = same.where(F.col("given").isNull() | (F.col("given") == F.col("date")))
+        versions = same.groupBy("id").agg(F.max_by(F.struct(*_VERSION), "entry").alias("old"))
+        latest = filed.groupBy("id").agg(F.max("entry").alias("latest"))
+        rows = batch.select("id").join(versions, "id", "left").join(latest, "id", "left")
+        entry, last = F.col("old.entry"), F.col("latest")
+        counts = map(F.count_if, (entry.isNull(), entry == last, entry < last))
+        new, standing, outdated = rows.agg(*counts).collect()[0]
+        return Rerun(versions, outdated) if outdated and standing and not new else None
+
+    def numbered(self, batch: DataFrame, rerun: Rerun | None = None) -> DataFrame:
         """Give a batch its `since` and `entry`. A document that is filed already keeps its own."""
         entry = F.lit(self.head["entry"] + 1)
         if (filed := self.documents()) is None:
             return batch.withColumns({"since": entry, "entry": entry})
-        known = filed.select("id", F.struct("key", "date", "since", "entry").alias("old"))
+        known = rerun.versions if rerun else filed.select("id", F.struct(*_VERSION).alias("old"))
         date = F.coalesce("date", "old.date")
         same = (F.col("key") == F.col("old.key")) & date.eqNullSafe(F.col("old.date"))
         places = {

@@ -50,6 +50,7 @@ def run(settings: ReuseSettings) -> Summary:
             # The index goes first: if the run ends there, no later batch misses these documents.
             if index and settings.index:
                 facts |= index.file(candidates.fresh, batch.id_type, writes)
+                facts["outdated"] = comparison.outdated
             documents, evidence = _results(found, batch, comparison.source_id_type)
             writes.add(passages.prepare(evidence))
             writes.add(output.prepare(documents))

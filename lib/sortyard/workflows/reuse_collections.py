@@ -48,6 +48,8 @@ class Comparison:
     """The documents that this run fingerprints."""
     source_id_type: str
     index: Index | None = None
+    outdated: int = 0
+    """Documents of a batch that is run again, of which the index has a later version."""
 
     @classmethod
     def of(cls, settings: ReuseSettings, source: Table, against: Table | None) -> "Comparison":
@@ -55,7 +57,9 @@ class Comparison:
         batch = Collection.of(source, settings.id, settings.text, settings.date, roles)
         if settings.index:
             index = Index.at(Location(settings.index))
-            return cls(batch, index.numbered(fingerprinted(batch.rows)), index.id_type(batch.id_type), index)
+            rerun = index.rerun(batch.rows)
+            fresh = index.numbered(fingerprinted(batch.rows), rerun)
+            return cls(batch, fresh, index.id_type(batch.id_type), index, rerun.outdated if rerun else 0)
         if against is None:
             return cls(batch, fingerprinted(batch.rows), batch.id_type)
         if against.delta and against.delta.kind == KIND:
