@@ -4,8 +4,9 @@
 
 Each side goes from the two Parquet files to the distinct pairs; the time is the median of the runs after
 three to warm up. The peers hash word 3-grams and take one equal MinHash for a candidate, their setting of
-most recall. datasketch hashes on all cores. MLlib's hashes are joined directly, which spares it the exact
-distances of `approxSimilarityJoin`. Recall is of the pairs that hold a case.
+most recall. datasketch hashes on all cores, with its default SHA-1 and again with the quicker CRC-32. MLlib's
+hashes are joined directly, which spares it the exact distances of `approxSimilarityJoin`. Recall is of the
+pairs that hold a case.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import re
 import statistics
 import tempfile
 import time
+import zlib
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -22,6 +24,7 @@ from pathlib import Path
 
 import datasketch
 import pandas as pd
+from datasketch.hashfunc import sha1_hash32
 from pyspark.ml import Pipeline
 from pyspark.ml.feature import HashingTF, MinHashLSH, NGram, RegexTokenizer
 from pyspark.ml.functions import vector_to_array
@@ -36,6 +39,8 @@ from sortyard.runtime.session import CORES, session
 from sortyard.settings.reuse import ReuseSettings
 
 Pairs = set[tuple[str, str]]
+Hash = Callable[[bytes], int]
+HASHES: dict[str, Hash] = {"SHA-1": sha1_hash32, "CRC-32": zlib.crc32}
 WARM_UPS = 3
 FILES = ("suspicious.parquet", "sources.parquet")
 
@@ -68,19 +73,18 @@ def with_mllib(queries: DataFrame, sources: DataFrame, permutations: int) -> Pai
     return set(pairs.select("query", "source").distinct().toPandas().itertuples(index=False, name=None))
 
 
-def sketches(texts: list[str], permutations: int) -> list[datasketch.LeanMinHash]:
+def sketches(texts: list[str], permutations: int, hashed: Hash) -> list[datasketch.LeanMinHash]:
     split = (re.findall(r"\w+", text.lower()) for text in texts)
     shingles = ({" ".join(three).encode() for three in zip(w, w[1:], w[2:], strict=False)} for w in split)
-    return [
-        datasketch.LeanMinHash(each) for each in datasketch.MinHash.generator(shingles, num_perm=permutations)
-    ]
+    made = datasketch.MinHash.generator(shingles, num_perm=permutations, hashfunc=hashed)
+    return [datasketch.LeanMinHash(each) for each in made]
 
 
-def with_datasketch(data: Path, pool: Pool, permutations: int) -> Pairs:
+def with_datasketch(data: Path, pool: Pool, permutations: int, hashed: Hash) -> Pairs:
     def sketched(file: str) -> dict[str, datasketch.LeanMinHash]:
         table = pd.read_parquet(data / file)
         chunks = [table.text[at : at + 100].tolist() for at in range(0, len(table), 100)]
-        done = pool.imap(partial(sketches, permutations=permutations), chunks)
+        done = pool.imap(partial(sketches, permutations=permutations, hashed=hashed), chunks)
         return dict(zip(table.id, (each for chunk in done for each in chunk), strict=True))
 
     queries, sources = map(sketched, FILES)
@@ -112,8 +116,8 @@ def main() -> None:
     judged = pd.read_csv(data / "pairs.csv").query("n_cases > 0")
     timed = partial(measure, runs=options.runs, true=set(zip(judged.susp_id, judged.src_id, strict=True)))
     with multiprocessing.Pool(CORES) as pool:
-        if "datasketch" in options.peers:
-            timed("datasketch", partial(with_datasketch, data, pool, options.permutations))
+        for name, hashed in HASHES.items() if "datasketch" in options.peers else ():
+            timed(f"datasketch, {name}", partial(with_datasketch, data, pool, options.permutations, hashed))
     with tempfile.TemporaryDirectory() as home:
         queries, sources = (session(home).read.parquet(str(data / file)) for file in FILES)
         timed("Sortyard", partial(with_sortyard, queries, sources))

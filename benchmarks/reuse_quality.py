@@ -68,6 +68,8 @@ def pan(data: Path, home: Path) -> pd.DataFrame:
     cases = cases.assign(
         end=cases.start + cases.this_length, source_end=cases.source_start + cases.source_length
     )
+    unjudged = len(passages) - len(passages.merge(pairs[PAIR].drop_duplicates()))
+    print(f"{len(passages):,} passages, {unjudged:,} of them in pairs that are not judged")
     unseen = pairs.id.map(lambda name: zlib.crc32(name.encode()) % 2 == 1)
     parts = {"all": pairs, "tuning half": pairs[~unseen], "other half": pairs[unseen]}
     parts |= {f"other half, {kind}": part for kind, part in pairs[unseen].groupby("kind")}
