@@ -89,8 +89,10 @@ def parse_dates(texts: pd.Series, day_first: bool) -> pd.Series:
     with warnings.catch_warnings(action="ignore"):
         dated = plain.str.upper().where(plain.str.fullmatch(f"{_DATE}|{_NUMBER}"))
         times = pd.to_datetime(dated, format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
-    days = plain.where(plain.str.fullmatch(_SERIAL)).astype(float)
-    return times.fillna(pd.to_datetime(days, unit="D", origin=_SERIAL_ORIGIN).dt.round("s"))
+    # pandas can overflow on a NaN here, so the other cells pass as day 0.
+    serial = plain.str.fullmatch(_SERIAL)
+    days = pd.to_datetime(plain.where(serial, "0").astype(float), unit="D", origin=_SERIAL_ORIGIN)
+    return times.fillna(days.dt.round("s").where(serial))
 
 
 def looks_like_dates(values: pd.Series) -> bool:
