@@ -81,6 +81,8 @@ def main(archive, folder):
         sortyard.train(input=TITLES[20:], learner="decision-tree", model="large", home=home, **TABLE),
         TITLES[:20],
     )
+    for record in kept.glob("ledger/_sortyard/*.json"):
+        record.write_text(record.read_text().replace(str(folder), "/data"))
     with tarfile.open(archive, "w:xz") as tar:
         tar.add(kept, ".", filter=lambda entry: None if entry.name.endswith(".crc") else entry)
 
