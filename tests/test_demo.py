@@ -11,7 +11,8 @@ from sortyard.cli.main import main
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 
 
-def test_the_demo(home, capsys, open_report):
+def test_the_demo(home, capsys, open_report, monkeypatch):
+    monkeypatch.delitem(sys.modules, "torch", raising=False)  # other tests load it
     assert main(["demo", "--home", str(home), "--report", str(home / "demo.html")]) == 0
     printed = capsys.readouterr().out
     for said in (
