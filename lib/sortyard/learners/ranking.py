@@ -63,16 +63,11 @@ class Ranking(Stage, Model):
         return append_columns(narrow, SCHEMA, start).drop(*read, *[PROBABILITIES] * bool(self.classes))
 
     def rank(self, rows: Rows, probabilities: np.ndarray) -> Candidates:
-        """The three likeliest classes of each row that can be scored."""
+        """The rows' candidates, calibrated if there is a calibration."""
         found = self._screen(rows)
         if not self.classes:
             return found
-        left, every = np.nan_to_num(probabilities), np.arange(len(rows))
-        found.scores[2], found.labels[2] = NO_SCORE, -1
-        for rank in range(min(3, self.classes)):
-            best = left.argmax(axis=1)
-            found.labels[rank] = np.where(found.labels[0] < 0, found.labels[0], best)
-            found.scores[rank], left[every, best] = np.log(left[every, best] + 1e-6), -1
+        found = rank(found, probabilities)
         calibrate = Calibration.among(self.arrays)
         return calibrate(found) if calibrate else found
 
@@ -99,3 +94,14 @@ class Ranking(Stage, Model):
         found.familiarity[:] = np.where(worded, np.minimum(found.familiarity, share), share)
         found.labels[0, filled & (found.labels[0] != TOO_LONG)] = 0
         return found
+
+
+def rank(found: Candidates, probabilities: np.ndarray) -> Candidates:
+    """Put the likeliest classes into `found`, in the rows that can be scored."""
+    left, every = np.nan_to_num(probabilities), np.arange(len(probabilities))
+    found.scores[2], found.labels[2] = NO_SCORE, -1
+    for at in range(min(3, left.shape[1])):
+        best = left.argmax(axis=1)
+        found.labels[at] = np.where(found.labels[0] < 0, found.labels[0], best)
+        found.scores[at], left[every, best] = np.log(left[every, best] + 1e-6), -1
+    return found
