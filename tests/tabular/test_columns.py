@@ -7,6 +7,8 @@ import pytest
 from made_up_tables import table
 from sortyard.coding.made_up import CLASSES, catalogue
 from sortyard.errors import InputError
+from sortyard.runtime.reading import read_table
+from sortyard.settings.base import Reading
 from sortyard.settings.learning import Columns
 from sortyard.tabular import roles
 from sortyard.tabular.inputs import NUMBERS
@@ -118,6 +120,14 @@ def test_numbers_are_read_as_their_column_writes_them(spark):
         [1.234, np.nan, np.nan, 0, 1e-7, 5],
     ]
     np.testing.assert_array_equal(found, expected)
+
+
+def test_a_csv_file_of_forty_numbers_is_read(spark, tmp_path):
+    """With Spark's constraint propagation on, planning this doubles in cost with each column."""
+    rows = pd.DataFrame(np.arange(120).reshape(3, 40) / 4).add_prefix("x")
+    rows.to_csv(tmp_path / "wide.csv", index=False, sep=";", decimal=",")
+    frame = read_table(Reading(input=tmp_path / "wide.csv", home=tmp_path)).frame
+    assert [row[0] for row in frame.select(numbers(frame, frame.columns)).collect()] == rows.values.tolist()
 
 
 def test_a_comma_that_may_mark_thousands_is_refused(spark):

@@ -116,6 +116,9 @@ def _open(spark: SparkSession, source: str, options: Reading) -> Table:
     if len(readers) > 1:
         raise InputError(f"{source} mixes file formats.", "Choose one with a glob, such as 'folder/*.csv'.")
     reader = readers.pop()
+    if reader is not read_parquet:
+        # A row's check names every column, and Spark would restate it for each subset of their new names.
+        spark.conf.set("spark.sql.constraintPropagation.enabled", "false")
     with rejecting(options, location):
         frames = list(reader([location] if reader in READ_BY_FOLDER else files, options))
     spellings = [{name.lower() for name in frame.columns} for frame in frames]

@@ -29,6 +29,8 @@ from sortyard.settings.learning import Method
 from sortyard.summary import Summary
 from sortyard.tabular.roles import choose_inputs
 
+FEWEST_GROUPS = 8
+
 
 def run(settings: CompareSettings) -> Summary:
     label, named = settings.label or "", settings.learners or []
@@ -49,6 +51,8 @@ def run(settings: CompareSettings) -> Summary:
         notes += small_class_notes(
             examples, protocol, settings.smote_neighbours * ("smote" in settings.balance)
         )
+        if settings.group and (groups := examples.sample.group.nunique()) < FEWEST_GROUPS:
+            notes.append(f"With only {groups} groups, even a large lead is seldom proved for new groups.")
         if passed_over:
             notes.append(f"Slow at this size, so tried only if named in --learners: {listing(passed_over)}.")
         methods = methods_of(settings, learners, examples)
