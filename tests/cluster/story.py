@@ -53,7 +53,7 @@ STEPS = {
     "recode": "recode --ledger {out}/ledger --mapping {data}/mapping.csv",
     "demo": "demo --home {mount}",
 }
-VOLATILE = re.compile(r"run_id|recorded_at|report|next|seconds|.*_seconds|.*_per_second")
+VOLATILE = re.compile(r"run_id|recorded_at|report|next|command|seconds|.*_seconds|.*_per_second")
 
 
 def write_inputs(folder):
