@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from sortyard.errors import InputError, SortyardError
 from sortyard.learners.bench import Bench, Job
 from sortyard.learners.candidates import Candidates
-from sortyard.learners.examples import Examples
+from sortyard.learners.examples import FOLDS, Examples
 from sortyard.learners.fitted import Fitted, Learned
 from sortyard.learners.material import Material
 from sortyard.learners.on_spark import bounded, fit_on_spark, predict
@@ -36,7 +36,7 @@ def learn(learner: Learner, method: Method, material: Material) -> Learned:
         rest, watched = form.frame.where(F.col("draw") >= end), form.frame.where(F.col("draw") < end)
         fitted, ranking = fit_on_spark(learner, method, examples, rest, watched), _ranking(rest, examples)
         sample, parts = sample[sample.draw < end], [_predicted(fitted, ranking, watched)]
-        sample = sample.assign(fold=np.arange(len(sample)) * 5 // len(sample))
+        sample = sample.assign(fold=np.arange(len(sample)) * FOLDS // len(sample))
     else:
         parts = [
             _predicted(fit_on_spark(learner, method, examples, rest, held), _ranking(rest, examples), held)
@@ -81,9 +81,10 @@ def _predicted(fitted: Fitted, ranking: Ranking, frame: DataFrame) -> _Part:
 
 
 def _ranking(frame: DataFrame, examples: Examples) -> Ranking:
-    from sortyard.learners.linear.fitting import fit_across_workers
+    vocabulary = None
+    if examples.inputs.text and not examples.is_small:
+        from sortyard.learners.linear.fitting import fit_across_workers
 
-    texts = frame.withColumnRenamed(TEXT, "text").where(F.col("text") != "")
-    everywhere = examples.inputs.text and not examples.is_small
-    vocabulary = fit_across_workers(texts, 1, None) if everywhere else None
+        texts = frame.withColumnRenamed(TEXT, "text").where(F.col("text") != "")
+        vocabulary = fit_across_workers(texts, 1, None)
     return Ranking.of(bounded(frame, examples), len(examples.classes), vocabulary)

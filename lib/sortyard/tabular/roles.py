@@ -76,9 +76,8 @@ def choose_inputs(frame: DataFrame, label: str | None, wishes: Columns, apart: S
         raise InputError(f"No column is of use to learn from ({found}).", "Give --text or --features.")
     inputs = Inputs(text=text, copies=_combinations(sample, list(kept)) > _RARE_BY_CHANCE * len(sample))
     for name, role in kept.items():
-        getattr(
-            inputs, "categories" if role == "numbers" and not named and has_id_name(name) else role
-        ).append(name)
+        is_code = role == "numbers" and not named and has_id_name(name)
+        getattr(inputs, "categories" if is_code else role).append(name)
     inputs.decimal_commas = [
         name for name, mark in decimal_marks(frame, inputs.numbers, {}).items() if mark == ","
     ]

@@ -47,9 +47,10 @@ def run(settings: EvaluateSettings) -> Summary:
     labelled = source.frame.select(*map(col, inputs), truth.alias(TRUTH)).where(F.col(TRUTH).isNotNull())
     scored, notes = PipelineModel(stages).transform(labelled), list(cell_notes(strange))
     with step(f"Evaluating {version}"), batches_for(model, source):
-        count, lines, facts = (_classes if has_classes else _quantities)(
-            settings, source, version, scored, last, notes, inputs
-        )
+        if has_classes:
+            count, lines, facts = _classes(settings, source, version, scored, last, notes, inputs)
+        else:
+            count, lines, facts = _quantities(settings, source, version, scored, last, notes)
     return Summary(
         lines,
         {"model": version.name, "version": version.number, "rows": count, **facts, **strange},
@@ -98,7 +99,6 @@ def _quantities(
     scored: DataFrame,
     estimate: Estimate,
     notes: list[str],
-    _: list[str],
 ) -> Measured:
     pairs = scored.select(F.col(TRUTH).alias("truth"), estimate.columns()["prediction"].alias("prediction"))
     with held(pairs) as kept:
