@@ -1,4 +1,4 @@
-"""Drivers are killed with SIGKILL while they write. `KILL_SEED` chooses other moments."""
+"""Twenty drivers are killed with SIGKILL while they write. `KILL_SEED` chooses other moments."""
 
 import os
 import random
@@ -8,7 +8,7 @@ from select import select
 
 import pytest
 
-from cluster.office import ALONE
+from cluster.office import ALONE, RETRAIN
 
 KILLS = 5
 TABLES = {
@@ -16,7 +16,7 @@ TABLES = {
     "import": ("ledger",),
     "cluster again": ("placed", "placed_topics"),
 }
-COMMANDS = {"score": "next month", "review import": "import"}
+COMMANDS = {"score": "next month", "review import": "import", "train": RETRAIN, "cluster": "cluster again"}
 
 
 def files_of(office):
