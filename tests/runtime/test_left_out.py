@@ -86,6 +86,15 @@ def test_groups_units_and_totals_are_no_data(spark, tmp_path, monkeypatch, name)
         assert (found, len(left_out.notes)) == ([HEADER, *ROWS], notes)
 
 
+def test_files_with_their_own_titles_and_totals_are_read_together(spark, tmp_path):
+    for at, mark in enumerate(",,;,"):
+        rows = [[f"Shop {at}"], [], HEADER[::2], ["tea", "1"], ["rye", str(at)], ["Total", str(at + 1)]]
+        (tmp_path / f"{at}.csv").write_text("".join(mark.join(row) + "\n" for row in rows))
+    (header, *found), left_out = read(tmp_path)
+    assert (header, len(left_out.notes)) == (HEADER[::2], 4)
+    assert sorted(found) == [*(["rye", str(at)] for at in range(4)), *[["tea", "1"]] * 4]
+
+
 def test_rows_that_only_resemble_them_are_data():
     prices = [["tea", "2.5"], ["rye", "3"]]
     assert is_total(["Total:", "5.50"], prices, "a")

@@ -1,9 +1,11 @@
 """Files at any URI that Spark reads, through Hadoop's file systems."""
 
+import copy
 import io
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -45,7 +47,7 @@ class Location:
 
     @property
     def name(self) -> str:
-        return str(self.path.getName())
+        return self.uri.rpartition("/")[2]
 
     @property
     def pattern(self) -> str:
@@ -59,7 +61,7 @@ class Location:
         return int(self.system.getFileStatus(self.path).getLen())
 
     def children(self) -> list["Location"]:
-        return [Location(status.getPath().toString()) for status in self.system.listStatus(self.path)]
+        return [self._at(status) for status in self.system.listStatus(self.path)]
 
     def files(self) -> Iterator["Location"]:
         """The data files here, in order of name, without hidden ones and Excel's lock files."""
@@ -69,14 +71,20 @@ class Location:
         if not self.exists() and not re.search(r"[*?[{]", self.uri):
             return
         found = self.system.listStatus(self.path) if self.exists() else self.system.globStatus(self.path)
-        for uri in sorted(status.getPath().toString() for status in found or ()):
-            if not uri.rpartition("/")[2].startswith(("_", ".", "~$")):
-                yield from Location(uri).files()
+        for child, status in sorted(((self._at(each), each) for each in found or ()), key=lambda p: p[0].uri):
+            if not child.name.startswith(("_", ".", "~$")):
+                yield from child.files() if status.isDirectory() else [child]
+
+    def _at(self, status: Any) -> "Location":
+        """A place that this file system has listed, made with two calls to Java in place of twenty."""
+        found = copy.copy(self)
+        found.path = status.getPath()
+        found.uri = found.path.toString()
+        return found
 
     def open(self) -> BinaryIO:
         """Read the file's bytes, unpacked if its name says that it is compressed."""
-        codecs = jvm().org.apache.hadoop.io.compress.CompressionCodecFactory(self.system.getConf())
-        codec = codecs.getCodec(self.path)
+        codec = _codecs().getCodec(self.path)
         if codec is None and self.local:
             return self.local.open("rb")
         stream = self.system.open(self.path)
@@ -96,8 +104,8 @@ class Location:
 
     def upload(self, local: str) -> None:
         """Copy a local file or folder here."""
-        source, copy = Location(f"file:{Path(local).absolute()}"), jvm().org.apache.hadoop.fs.FileUtil.copy
-        copy(source.system, source.path, self.system, self.path, False, True, self.system.getConf())
+        source, files = Location(f"file:{Path(local).absolute()}"), jvm().org.apache.hadoop.fs.FileUtil
+        files.copy(source.system, source.path, self.system, self.path, False, True, self.system.getConf())
 
     def download(self, local: str) -> None:
         """Copy this file or folder to a local one, without the hidden files that Spark leaves in folders."""
@@ -108,6 +116,12 @@ class Location:
         for child in self.children():
             if not child.name.startswith(("_", ".")):  # some stores still list a deleted `_temporary`
                 child.download(f"{local}/{child.name}")
+
+
+@cache
+def _codecs() -> Any:
+    hadoop = SparkSession.active()._jsc.hadoopConfiguration()
+    return jvm().org.apache.hadoop.io.compress.CompressionCodecFactory(hadoop)
 
 
 class _JavaStream(io.RawIOBase):

@@ -45,13 +45,12 @@ class Layout:
         return self.encoding in ("utf-8", "utf-8-sig")
 
 
-def find_layout(file: Location, options: Reading) -> Layout:
+def find_layout(file: Location, options: Reading, last: Layout | None = None) -> Layout:
+    """`last` is the layout of the file before, in a folder."""
     encoding = encoding_of(file, options)
     with decoded(file, encoding) as text:
         lines, whole = text.readlines(SAMPLE_CHARACTERS), not text.read(1)
-    sample = "".join(line[:300].rstrip("\r\n") + "\n" for line in lines[:60]).replace("\0", "")
-    sniffed = clevercsv.Sniffer().sniff(sample, delimiters=",;\t|") if sample.strip() else None
-    separator = (sniffed and sniffed.delimiter) or ","
+    separator = _separator(lines[:60], last)
     padded = any(
         re.fullmatch(rf"[^{separator}]+([{separator}] [^{separator}]+)+", line) for line in lines[:1]
     )
@@ -66,6 +65,16 @@ def find_layout(file: Location, options: Reading) -> Layout:
     unnamed = (at for at, name in enumerate(names) if name == f"column_{at + 1}")
     blank = tuple(at for at in unnamed if data and not any(filled(row[at : at + 1]) for row in data))
     return Layout(encoding, separator, padded, quoting, tuple(names), top, blank, data[:-1][:SAMPLE_LINES])
+
+
+def _separator(lines: list[str], last: Layout | None) -> str:
+    """Sniffing is slow, and a file with the header of the one before has its separator."""
+    header = list(last.top[-1]) if last and last.top else []
+    if last and len(header) > 1 and header in csv.reader(lines, **last.dialect):
+        return last.separator
+    sample = "".join(line[:300].rstrip("\r\n") + "\n" for line in lines).replace("\0", "")
+    sniffed = clevercsv.Sniffer().sniff(sample, delimiters=",;\t|") if sample.strip() else None
+    return (sniffed and sniffed.delimiter) or ","
 
 
 def _parses(lines: list[str], whole: bool, dialect: dict[str, Any], quoting: str) -> bool:
