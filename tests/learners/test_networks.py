@@ -17,10 +17,14 @@ from sortyard.learners.fitted import PROBABILITIES
 from sortyard.learners.networks import launching, learner, watching
 from sortyard.learners.networks.job import INPUT, WATCHED, Job
 from sortyard.learners.networks.layers import build
+from sortyard.learners.networks.model import Network
 from sortyard.learners.networks.rows import Rows
 from sortyard.learners.networks.scoring import Scorer
 from sortyard.learners.networks.training import train
 from sortyard.learners.networks.words import FIRST_WORD, NO_WORDS, _split, word_ids
+from sortyard.runtime.registry import artifact, register
+from sortyard.runtime.tracking import recorded
+from sortyard.settings.base import Settings
 from sortyard.settings.learning import Method
 from sortyard.text.encoders.architectures import ARCHITECTURES
 from sortyard.text.encoders.graph import read_weights
@@ -152,6 +156,12 @@ def test_a_missing_extra_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(SetupError, match=r'needs transformers.*pip install "\.\[neural\]"'):
         learner.fit_network("tuned-encoder", Method(), None, None, 2)
+
+
+def test_a_saved_network_requires_the_extra(home):
+    with recorded("train", Settings(home=home)) as run:
+        version = register(run, Settings(home=home), "net", PipelineModel([Network()]), "classifier")
+    assert "sortyard[neural]==" in artifact(home, version, "model/requirements.txt", "").read_text()
 
 
 def test_two_processes_learn_one_network_from_word2vec(spark, monkeypatch, tmp_path):

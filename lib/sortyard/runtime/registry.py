@@ -93,7 +93,8 @@ def register(run: Run, settings: Settings, name: str, model: PipelineModel, kind
         folder = str(Path(work, "model"))
         model.save(shared.uri)  # MLflow's `save_model` stages only in Hadoop's default file system
         shared.download(f"{folder}/{DATA}")
-        needs = [f"{package}=={installed(package)}" for package in ("sortyard", "pyspark")]
+        extra = next((f"[{stage.extra}]" for stage in model.stages if hasattr(stage, "extra")), "")
+        needs = [f"sortyard{extra}=={installed('sortyard')}", f"pyspark=={installed('pyspark')}"]
         mlflow.spark._save_model_metadata(folder, model, Model(), None, None, pip_requirements=needs)
         run.client.log_artifacts(run.id, folder, "model")
     try:

@@ -1,7 +1,7 @@
 """A trained network as a stage."""
 
 from dataclasses import field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pyspark.ml import Model, Transformer
@@ -28,6 +28,8 @@ class VectorInput(Stage, Transformer):
 
 class Network(Stage, Model):
     """Replace `INPUT` by `PROBABILITIES`. `arrays` holds the weights of `layers.KINDS[kind]`."""
+
+    extra: ClassVar = "neural"  # for the requirements that are saved with a model
 
     kind: str = "cnn"
     classes: int = 2
