@@ -23,6 +23,7 @@ from sortyard.runtime.files import Location
 from sortyard.runtime.formats.arff import read_arff
 from sortyard.runtime.formats.columnar import read_parquet
 from sortyard.runtime.formats.delimited import read_delimited
+from sortyard.runtime.formats.in_memory import as_frame
 from sortyard.runtime.formats.json_lines import read_json
 from sortyard.runtime.formats.left_out import rejecting
 from sortyard.runtime.formats.workbook import read_workbooks
@@ -89,7 +90,7 @@ def _given(spark: SparkSession, source: Any) -> DataFrame:
     if isinstance(source, DataFrame):
         frame = adopt(spark, source)
     else:
-        frame = spark.range(0) if source.empty else spark.createDataFrame(source)
+        frame = spark.range(0) if source.empty else as_frame(source)
     if twice := [name for name, times in Counter(map(str.lower, frame.columns)).items() if times > 1]:
         raise InputError(f"Two columns are named {listing(twice)}.", "Rename one.")
     blank = [name for name, kind in frame.dtypes if kind == "void"]

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from typing import Any, TextIO
 
 import pandas as pd
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 from pyspark.sql.types import DoubleType, StringType, StructField, StructType
 
 from sortyard.errors import InputError, listing
 from sortyard.runtime.columns import NOMINAL, col
 from sortyard.runtime.files import Location
 from sortyard.runtime.formats.decoding import decoded, encoding_of
+from sortyard.runtime.formats.in_memory import as_frame
 from sortyard.runtime.formats.left_out import reject
 from sortyard.runtime.formats.limits import MOST_CELLS, MOST_CHARACTERS, MOST_COLUMNS, within
 from sortyard.settings.base import Reading
@@ -59,9 +60,8 @@ def read_arff(files: list[Location], options: Reading) -> Iterator[DataFrame]:
             lines = _lines(text)
             attributes = _attributes(file, lines)
             rows = list(_rows(file, lines, attributes))
-        frame = SparkSession.active().createDataFrame(
-            pd.DataFrame(rows, dtype=object) if rows else [], StructType([each.field for each in attributes])
-        )
+        table = pd.DataFrame(rows, columns=range(len(attributes)), dtype=object)
+        frame = as_frame(table, StructType([each.field for each in attributes]))
         times = [each.name for each in attributes if each.kind == "date"]
         yield frame.withColumns({name: col(name).cast("timestamp") for name in times}) if times else frame
 

@@ -16,12 +16,13 @@ import pandas as pd
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.utils.escape import unescape
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 from pyspark.sql.types import StringType, StructField, StructType
 
 from sortyard.errors import InputError, OutputError, listing
 from sortyard.runtime.files import Location
 from sortyard.runtime.formats.header import filled, find_header
+from sortyard.runtime.formats.in_memory import as_frame
 from sortyard.runtime.formats.left_out import remark
 from sortyard.runtime.formats.limits import MOST_CELLS, MOST_CHARACTERS, MOST_COLUMNS, within
 from sortyard.runtime.formats.margins import is_total
@@ -52,7 +53,7 @@ def read_workbooks(files: list[Location], options: Reading) -> Iterator[DataFram
             raise InputError(f"--columns has {len(names)} names, but {file.name} {cells.shape[1]} columns.")
         end = len(cells) - is_total(cells.iloc[-1].tolist(), first[start:-1], file.name)
         schema = StructType([StructField(name, StringType()) for name in names])
-        yield SparkSession.active().createDataFrame(cells.iloc[start:end], schema)
+        yield as_frame(cells.iloc[start:end], schema)
 
 
 def _sheet(file: Location, name: str | None) -> Any:
