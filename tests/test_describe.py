@@ -11,6 +11,7 @@ from sortyard.cli.main import main
 from sortyard.describing import shapes
 from sortyard.describing.plan import Plan
 from sortyard.runtime.tracking import Store
+from sortyard.tabular.inputs import Inputs
 
 MARKUP = "<script>alert(1)</script>"
 ODD = "w`e.i\"g'ht ${x} <img src=x onerror=alert(2)>"
@@ -89,7 +90,10 @@ def test_boxes_agree_with_matplotlib_and_bins_hold_every_value(seed):
 
 def test_a_sample_weighs_copies_and_ignores_partitions(spark, monkeypatch):
     monkeypatch.setattr(shapes, "SAMPLE_ROWS", 400)
-    plan, frame = Plan({"n": "number"}, {}, None), spark.range(5000).selectExpr("int(id % 4 = 0) n")
+    plan, frame = (
+        Plan({"n": "number"}, {}, None, Inputs(numbers=["n"])),
+        spark.range(5000).selectExpr("int(id % 4 = 0) n"),
+    )
     first, second = (shapes.Shapes.of(plan.rows(frame.repartition(n)), plan, [], 0) for n in (1, 3))
     assert first.numbers[0].counts.tolist() == second.numbers[0].counts.tolist()
     assert first.numbers[0].counts.tolist() == pytest.approx([300, 100], abs=30)

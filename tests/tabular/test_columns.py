@@ -11,12 +11,17 @@ from sortyard.runtime.reading import read_table
 from sortyard.settings.base import Reading
 from sortyard.settings.learning import Columns
 from sortyard.tabular import roles
-from sortyard.tabular.inputs import NUMBERS
-from sortyard.tabular.labels import blank_labels, find_task
-from sortyard.tabular.numbers import numbers
+from sortyard.tabular.inputs import NUMBERS, Inputs
+from sortyard.tabular.labels import blank_labels, find_task, label_value
+from sortyard.tabular.numbers import decimal_commas, numbers
 from sortyard.tabular.roles import choose_inputs
 
 ROWS = catalogue(300).dropna()
+
+
+def read_numbers(frame):
+    values = numbers(frame, frame.columns, decimal_commas(frame, frame.columns))
+    return [row[0] for row in frame.select(values).collect()]
 
 
 def test_without_text_the_useful_columns_are_chosen(spark):
@@ -97,6 +102,14 @@ def test_a_batch_that_does_not_tell_is_read_as_the_training_file_was(spark):
     assert inputs.unreadable_numbers(batch) == {"DAY": 1}
 
 
+def test_a_workbooks_days_are_dates_under_the_name_of_a_date(spark):
+    days = [str(46_388 + each) for each in range(30)]
+    frame = spark.createDataFrame(pd.DataFrame({"Sale date": days, "updates": [days[0], days[9]] * 15}))
+    inputs, left_out = choose_inputs(frame, None, Columns())
+    assert (inputs.numbers, inputs.dates, left_out) == (["updates"], ["Sale date"], {})
+    assert inputs.pack(frame).head()[NUMBERS] == [46_388, (pd.Timestamp("2027-01-01") - pd.Timestamp(0)).days]
+
+
 def test_na_is_no_label_unless_the_labels_are_such_codes():
     assert blank_labels(["yes", "no", "none", "NA", "?"]) == {"NA", "?"}
     assert blank_labels(["EU", "NA", "APAC"]) == set()
@@ -113,7 +126,7 @@ def test_numbers_are_read_as_their_column_writes_them(spark):
         "comma": ["1,234", "1.234,5", "€ 3,50", "1.234", "1\u00a0234", "n/a"],
     }
     frame = spark.createDataFrame(pd.DataFrame(cells).assign(typed=[1.234, np.inf, np.nan, 0, 1e-7, 5]))
-    found = np.array([row[0] for row in frame.select(numbers(frame, frame.columns)).collect()]).T
+    found = np.array(read_numbers(frame)).T
     expected = [
         [1234, 1234.5, -0.5, 1.234, 2000, np.nan],
         [1.234, 1234.5, 3.5, 1234, 1234, np.nan],
@@ -127,12 +140,19 @@ def test_a_csv_file_of_forty_numbers_is_read(spark, tmp_path):
     rows = pd.DataFrame(np.arange(120).reshape(3, 40) / 4).add_prefix("x")
     rows.to_csv(tmp_path / "wide.csv", index=False, sep=";", decimal=",")
     frame = read_table(Reading(input=tmp_path / "wide.csv", home=tmp_path)).frame
-    assert [row[0] for row in frame.select(numbers(frame, frame.columns)).collect()] == rows.values.tolist()
+    assert read_numbers(frame) == rows.values.tolist()
 
 
 def test_a_comma_that_may_mark_thousands_is_refused(spark):
     with pytest.raises(InputError, match="decimals or thousands"):
-        numbers(spark.createDataFrame([("1,234",), ("12",)], ["n"]), ["n"])
+        read_numbers(spark.createDataFrame([("1,234",), ("12",)], ["n"]))
+
+
+@pytest.mark.parametrize(("size", "price"), [("3.5", 1234), ("3,5", 1.234)])
+def test_a_label_that_does_not_tell_is_read_as_the_inputs_are(spark, size, price):
+    frame = spark.createDataFrame(pd.DataFrame({"size": [size], "price": ["1,234"]}))
+    value = label_value(frame, "price", Inputs(numbers=["size"]).judged(frame))
+    assert frame.select(value).head()[0] == price
 
 
 CODES = [f"{10 + each % 30}.71" for each in range(120)]

@@ -1,7 +1,7 @@
 """Give each column the role that it would have in a model, and gather the cells in a few arrays."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -12,7 +12,7 @@ from sortyard.runtime.reading import Table
 from sortyard.settings.describe import DescribeSettings
 from sortyard.settings.learning import Columns
 from sortyard.tabular.inputs import NUMBERS, Inputs
-from sortyard.tabular.labels import find_task, label_text
+from sortyard.tabular.labels import find_task, label_commas, label_text
 from sortyard.tabular.numbers import array_of
 from sortyard.tabular.roles import Choice, choose_inputs
 
@@ -23,6 +23,8 @@ class Plan:
     """In the table's order: text, number, date, category, class, quantity or left out."""
     left_out: dict[str, str]
     label: str | None
+    measured: Inputs
+    """The stage that reads `numbers`."""
     worded: tuple[str, ...] = ()
     """The columns whose words are counted."""
 
@@ -48,7 +50,14 @@ class Plan:
             )
             roles[label] = "class" if task == "classification" else "quantity"
         kept = {name: role for name, role in roles.items() if name not in dropped}
-        return cls(kept, left_out, label, tuple(name for name in text or inputs.text if name in kept))
+        numbers, dates = ([name for name in each if name not in text] for each in found[1:3])
+        commas = [name for name in inputs.decimal_commas if name in numbers]
+        measured = Inputs(numbers=numbers, dates=dates, decimal_commas=commas, day_first=inputs.day_first)
+        if label and roles[label] == "quantity":
+            commas = [*label_commas(frame, label, inputs), *commas]
+            measured = replace(measured, numbers=[label, *numbers], decimal_commas=commas)
+        worded = tuple(name for name in text or inputs.text if name in kept)
+        return cls(kept, left_out, label, measured, worded)
 
     def named(self, *roles: str) -> list[str]:
         """The columns of the first role, then those of the next."""
@@ -57,11 +66,6 @@ class Plan:
     def places(self, role: str) -> list[int]:
         return [at for at, each in enumerate(self.roles.values()) if each == role]
 
-    @property
-    def measured(self) -> Inputs:
-        """The stage that reads `numbers`."""
-        return Inputs(numbers=self.named("quantity", "number"), dates=self.named("date"))
-
     def rows(self, frame: DataFrame) -> DataFrame:
         """`cells` has every column as trimmed text, null if blank. `class` is null without classes."""
         cells = F.transform(
@@ -69,7 +73,7 @@ class Plan:
         )
         numbers = F.col(NUMBERS) if self.measured.inputs else F.array()
         classes = [label_text(frame, name) for name in self.named("class")]
-        return self.measured.transform(frame).select(
+        return self.measured.pack(frame).select(
             cells.alias("cells"),
             numbers.cast("array<double>").alias("numbers"),
             F.substring(classes[0] if classes else F.lit(None), 1, 200).alias("class"),

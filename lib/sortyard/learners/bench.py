@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from pyspark.sql import SparkSession
 
-from sortyard.learners.features import DECIDED_BY, Features
+from sortyard.learners.features import Features, deciding
 from sortyard.learners.local import Fit, fit_locally
 from sortyard.learners.material import Material
 from sortyard.learners.protocols import Protocol, Split
@@ -100,7 +100,7 @@ class Bench:
         return Attempt(fit, train, test, spent + time.perf_counter() - started)
 
     def _shared_features(self, split: Split, method: Method, train: Rows) -> tuple[Features, float]:
-        key = (split, *(getattr(method, name) for name in DECIDED_BY))
+        key = (split, *deciding(method))
         if key not in self._features:
             self._features = {other: kept for other, kept in self._features.items() if other[0] == split}
             started = time.perf_counter()

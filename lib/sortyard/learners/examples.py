@@ -23,6 +23,7 @@ FOLDS = 5
 MOST_CLASSES = 5_000
 MOST_BYTES = 500_000_000
 SMALL_ROWS, SMALL_BYTES = 100_000, 20_000_000
+MOST_OF_A_KEY = 1_000
 
 
 class Target(NamedTuple):
@@ -57,12 +58,15 @@ class Examples:
     def of(
         cls, frame: DataFrame, inputs: Inputs, target: Target, seed: int, **carried: Column
     ) -> Iterator["Examples"]:
-        """The examples stay cached while the block lasts. A row that lacks a `carried` value is left out."""
+        """The examples stay cached while the block lasts. A row that lacks a `carried` value is left out.
+
+        `inputs` have been `judged` on this frame.
+        """
         (label,) = find_columns(frame, [target.label])
         value = (
             label_text(frame, label) if target.task == "classification" else label_value(frame, label, inputs)
         )
-        read = inputs.transform(frame)
+        read = inputs.pack(frame)
         text = F.when(F.octet_length(TEXT) <= LONGEST_TEXT, F.col(TEXT)) if inputs.text else F.lit("")
         cells = [name for name in (NUMBERS, CATEGORIES) if name in read.columns]
         named = {"text": text, "name": value, **carried}
@@ -81,7 +85,7 @@ class Examples:
         totals = rows.groupBy(name.alias("name"), "fault").agg(
             F.sum("rows").alias("rows"),
             F.round(F.sum("share"), 6).alias("size"),
-            F.sum(F.octet_length("text") + len(inputs.cells)).alias("bytes"),
+            F.sum(_bytes(inputs)).alias("bytes"),
         )
         found = totals.limit(MOST_CLASSES + 5).collect()
         blanks = blank_labels([row.name for row in found if row.fault is None])
@@ -148,30 +152,54 @@ class Examples:
         """Whether `sample` is all there is."""
         return self.size <= SMALL_ROWS and self.size_in_bytes <= SMALL_BYTES
 
+    def capped(self, frame: DataFrame) -> DataFrame:
+        """Of a large table, at most `MOST_OF_A_KEY` rows of each key: a draw takes all of a key's rows."""
+        if self.is_small:
+            return frame
+        nth = F.row_number().over(Window.partitionBy("key").orderBy("row"))
+        return frame.withColumn("nth", nth).where(F.col("nth") <= MOST_OF_A_KEY).drop("nth")
+
+    @cached_property
+    def _capped_extent(self) -> tuple[float, int]:
+        """`size` and `size_in_bytes` of the rows that samples are drawn from."""
+        if self.is_small or (self.classes and not self.inputs.cells):  # a text has a row for each label
+            return self.size, self.size_in_bytes
+        totals = F.round(F.sum("share"), 6), F.sum(_bytes(self.inputs))
+        return tuple(self.capped(self.frame).agg(*totals).collect()[0])
+
+    def _share_for(self, rows: float) -> float:
+        size, size_in_bytes = self._capped_extent
+        return min(1, rows / size, SMALL_BYTES / size_in_bytes)
+
     @property
     def sampled_share(self) -> float:
-        bounds = (1 / FOLDS, SMALL_ROWS / 2 / self.size, SMALL_BYTES / self.size_in_bytes)
-        return 1 if self.is_small else min(bounds)
+        return 1 if self.is_small else min(1 / FOLDS, self._share_for(SMALL_ROWS / 2))
+
+    def sampled(self, frame: DataFrame) -> DataFrame:
+        """The rows of `sample`, from any form of the examples."""
+        return self.capped(frame.where(F.col("draw") < self.sampled_share))
 
     @cached_property
     def sample(self) -> pd.DataFrame:
         """The rows with the lowest draws, in that order, in five folds. Its size is bounded."""
-        rows = lowest(self.frame.where(F.col("draw") < self.sampled_share))
+        rows = lowest(self.sampled(self.frame))
         order = rows.draw.rank(method="dense").astype(int) - 1
         return rows.assign(fold=order * FOLDS // (order.max() + 1))
 
     def part(self, most: int) -> "Examples":
         """About so many of the examples, few enough to be small."""
-        share = min(1, most / self.size, SMALL_BYTES / self.size_in_bytes)
-        sizes, size = [each * share for each in self.sizes], int(self.size_in_bytes * share)
-        frame = self.frame.where(F.col("draw") < share)
-        return self if share == 1 else replace(self, frame=frame, sizes=sizes, size_in_bytes=size)
+        share, (size, size_in_bytes) = self._share_for(most), self._capped_extent
+        if share == 1 and self.is_small:
+            return self
+        frame = self.capped(self.frame.where(F.col("draw") < share))
+        sizes = [each * share * size / self.size for each in self.sizes]
+        return replace(self, frame=frame, sizes=sizes, size_in_bytes=int(size_in_bytes * share))
 
     def splits(self, frame: DataFrame) -> list[tuple[DataFrame, DataFrame]]:
         """Split a frame with `draw` into rows to learn from and rows held out, which make up `sample`."""
         parts = [rows for _, rows in self.sample.groupby("fold")] if self.is_small else [self.sample]
         bounds = [F.col("draw").between(float(rows.draw.min()), float(rows.draw.max())) for rows in parts]
-        return [(frame.where(~inside), frame.where(inside)) for inside in bounds]
+        return [(frame.where(~inside), self.capped(frame.where(inside))) for inside in bounds]
 
 
 def uniform(*keys: Column | str) -> Column:
@@ -180,8 +208,12 @@ def uniform(*keys: Column | str) -> Column:
 
 
 def lowest(frame: DataFrame) -> pd.DataFrame:
-    """Collect examples in their order. The caller bounds them by `draw`."""
+    """Collect examples in their order. The caller bounds them by `draw` and `Examples.capped`."""
     return frame.toPandas().sort_values(["draw", "label", "row"], ignore_index=True)
+
+
+def _bytes(inputs: Inputs) -> Column:
+    return F.octet_length("text") + len(inputs.cells)
 
 
 def _texts(rows: DataFrame, carried: list[str]) -> DataFrame:

@@ -21,7 +21,6 @@ from sortyard.text.bags import empty_vocabulary, rarities, word_counter, word_ve
 COUNTED = ("words", "counts", "ngrams", "tfidf")
 WORD_DIMENSIONS = 100
 MOST_DENSE_CATEGORIES = 1_000
-DECIDED_BY = ("representation", "encoder", "prepare", "select")
 
 
 @dataclass
@@ -101,6 +100,11 @@ class Features:
             return normalize(counts @ weights)
         counts.data = (1 + np.log(counts.data)) * weights[counts.indices]
         return normalize(counts, copy=False)
+
+
+def deciding(method: Method) -> tuple[object, ...]:
+    """Equal for the methods of one comparison that learn the same features from the same rows."""
+    return method.representation, method.encoder, method.prepare, method.select
 
 
 def _learn_text(terms: np.ndarray, method: Method) -> tuple[list[str], np.ndarray]:

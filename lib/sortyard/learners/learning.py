@@ -12,7 +12,7 @@ from sortyard.learners.candidates import Candidates
 from sortyard.learners.examples import FOLDS, Examples
 from sortyard.learners.fitted import Fitted, Learned
 from sortyard.learners.material import Material
-from sortyard.learners.on_spark import bounded, fit_on_spark, predict
+from sortyard.learners.on_spark import Lot, fit_on_spark, predict
 from sortyard.learners.predictor import Predictor
 from sortyard.learners.protocols import WHOLE, own_folds
 from sortyard.learners.ranking import Ranking
@@ -33,17 +33,18 @@ def learn(learner: Learner, method: Method, material: Material) -> Learned:
         ranking = Ranking.of(material.rows(method), len(examples.classes))
     elif learner.watches:
         end = watched_below(examples)
-        rest, watched = form.frame.where(F.col("draw") >= end), form.frame.where(F.col("draw") < end)
-        fitted, ranking = fit_on_spark(learner, method, examples, rest, watched), _ranking(rest, examples)
+        watched = examples.capped(form.frame.where(F.col("draw") < end))
+        fitted, ranking = _fit(
+            learner, method, Lot(examples, form.frame.where(F.col("draw") >= end), watched)
+        )
         sample, parts = sample[sample.draw < end], [_predicted(fitted, ranking, watched)]
         sample = sample.assign(fold=np.arange(len(sample)) * FOLDS // len(sample))
     else:
         parts = [
-            _predicted(fit_on_spark(learner, method, examples, rest, held), _ranking(rest, examples), held)
+            _predicted(*_fit(learner, method, Lot(examples, rest, held)), held)
             for rest, held in examples.splits(form.frame)
         ]
-        fitted = fit_on_spark(learner, method, examples, form.frame, form.frame)
-        ranking = _ranking(form.frame, examples)
+        fitted, ranking = _fit(learner, method, Lot(examples, form.frame, form.frame))
     found, estimates = Candidates.join(part[0] for part in parts), np.concatenate([part[1] for part in parts])
     stages = [examples.inputs, *form.stages, *fitted.stages, ranking]
     return Learned(stages, sample, found, estimates, fitted.chosen, fitted.curves)
@@ -80,11 +81,11 @@ def _predicted(fitted: Fitted, ranking: Ranking, frame: DataFrame) -> _Part:
     return ranking.rank(rows, outputs), outputs[:, 0]
 
 
-def _ranking(frame: DataFrame, examples: Examples) -> Ranking:
-    vocabulary = None
+def _fit(learner: Learner, method: Method, lot: Lot) -> tuple[Fitted, Ranking]:
+    fitted, examples, vocabulary = fit_on_spark(learner, method, lot), lot.examples, None
     if examples.inputs.text and not examples.is_small:
         from sortyard.learners.linear.fitting import fit_across_workers
 
-        texts = frame.withColumnRenamed(TEXT, "text").where(F.col("text") != "")
+        texts = lot.frame.withColumnRenamed(TEXT, "text").where(F.col("text") != "")
         vocabulary = fit_across_workers(texts, 1, None)
-    return Ranking.of(bounded(frame, examples), len(examples.classes), vocabulary)
+    return fitted, Ranking.of(lot.sample, len(examples.classes), vocabulary)

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from pyspark.ml import Pipeline
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from sortyard.learners.examples import Examples
 from sortyard.learners.rows import WORDS, Rows
@@ -58,7 +57,7 @@ class Material:
             (_, frame, column), sample = self.form(method), self.examples.sample
             if column:
                 with step("Reading the texts"):
-                    added = frame.where(F.col("draw") < self.examples.sampled_share).select("row", column)
+                    added = self.examples.sampled(frame).select("row", column)
                     sample = sample.merge(added.toPandas(), "left", "row")
             self._rows[name] = Rows.of(sample)
         return self._rows[name]

@@ -1,5 +1,8 @@
 """Fit any learner on a Spark frame: by its own means, distributed, or within a limit on the driver."""
 
+import time
+from dataclasses import dataclass, field
+from functools import cached_property
 from pkgutil import resolve_name
 
 import numpy as np
@@ -9,7 +12,7 @@ from pyspark.sql import functions as F
 
 from sortyard.errors import InputError
 from sortyard.learners.examples import Examples, lowest, uniform
-from sortyard.learners.features import Features
+from sortyard.learners.features import Features, deciding
 from sortyard.learners.fitted import PROBABILITIES, Fitted
 from sortyard.learners.local import fit_locally, shape_of, weighting
 from sortyard.learners.predictor import Predictor
@@ -24,17 +27,41 @@ from sortyard.text.inputs import TEXT
 MOST_ROWS, MOST_BYTES = 500_000, 100_000_000
 
 
-def fit_on_spark(
-    learner: Learner, method: Method, examples: Examples, frame: DataFrame, watched: DataFrame
-) -> Fitted:
-    """`frame` holds the training rows in the learner's form; only a network looks at `watched`."""
+@dataclass
+class Lot:
+    """Training rows in one form, and what the learners of that form share. Only a network reads `watched`."""
+
+    examples: Examples
+    frame: DataFrame
+    watched: DataFrame
+    _features: dict[object, tuple[Features, float]] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def sample(self) -> Rows:
+        """At most about as many of the rows as the examples' `sample` has, in their order."""
+        return Rows.of(lowest(self.examples.capped(thinned(self.frame, self.examples.sampled_share))))
+
+    def features(self, method: Method) -> Features:
+        if deciding(method) not in self._features:
+            rows, started = self.sample, time.perf_counter()
+            features = Features.of(rows, method, len(self.examples.classes), bool(self.examples.inputs.text))
+            self._features[deciding(method)] = features, time.perf_counter() - started
+        return self._features[deciding(method)][0]
+
+    def seconds_saved(self, method: Method) -> float:
+        """How long the method's features took, if an earlier fit has learned them."""
+        return self._features.get(deciding(method), (None, 0.0))[1]
+
+
+def fit_on_spark(learner: Learner, method: Method, lot: Lot) -> Fitted:
+    examples, frame = lot.examples, lot.frame
     classes, has_text = len(examples.classes), bool(examples.inputs.text)
     if learner.own_fit:
         power = weighting(method) if not learner.watches else float(method.balance == "weights")
         rows = frame if learner.local else _balanced(frame, method, classes, power)[0]
         worded = F.col(TEXT) != ""
         return resolve_name(learner.own_fit)(
-            learner.name, method, rows.where(worded), watched.where(worded), classes
+            learner.name, method, rows.where(worded), lot.watched.where(worded), classes
         )
     if not learner.distributed or method.balance == "smote":
         if examples.size > MOST_ROWS or examples.size_in_bytes > MOST_BYTES:
@@ -48,8 +75,7 @@ def fit_on_spark(
         return Fitted([Predictor.of(fit)], fit.chosen)
     from sortyard.learners.adapters.distributed import fit_distributed
 
-    sample = bounded(frame, examples)
-    features = Features.of(sample, method, classes, has_text)
+    sample, features = lot.sample, lot.features(method)
     frame, present = _balanced(frame, method, classes, weighting(method)) if classes else (frame, [])
     shape = shape_of(features(sample[:1]), len(present), features, method)._replace(rows=int(examples.size))
     estimator = learner.distributed(shape)
@@ -61,11 +87,6 @@ def fit_on_spark(
     ):
         raise InputError(f"MLlib's {learner.name} takes no class weights.", "Add --balance undersample.")
     return fit_distributed(estimator, shape, features, frame, present, classes)
-
-
-def bounded(frame: DataFrame, examples: Examples) -> Rows:
-    """At most about as many of a frame's rows as the examples' `sample` has, in their order."""
-    return Rows.of(lowest(thinned(frame, examples.sampled_share)))
 
 
 def thinned(frame: DataFrame, share: float) -> DataFrame:

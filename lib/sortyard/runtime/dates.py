@@ -28,24 +28,26 @@ _SHAPES = (
 )
 _DATE = rf"(?:{'|'.join(_SHAPES)}){_TIME}"
 _NUMBER = r"\d{4}|\d{8}"
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|fecha|tanggal|tarikh)($|[\W_]))|[a-z]Date$")
 _SERIAL, _SERIAL_ORIGIN = r"[2-6]\d{4}(?:\.\d+)?", "1899-12-30"
 
 
-def read_dates(frame: DataFrame, name: str, guess: bool = False, usual: bool | None = None) -> Column:
+def read_dates(frame: DataFrame, name: str, guess: bool = False) -> Column:
     """A column's dates as timestamps, null where one is unreadable.
 
     A column that may be day first or month first is refused. With `guess`, the likelier order is taken.
-    `usual` says whether the day comes first if no date tells.
     """
-    if dict(frame.dtypes)[name].startswith(("date", "timestamp")):
-        return col(name).cast("timestamp")
-    return dates_in_order(col(name), day_comes_first(frame, name, guess, usual) is not False)
+    written = dict(frame.dtypes)[name] == "string"
+    return dates_in_order(frame, name, not written or day_comes_first(frame, name, guess) is not False)
 
 
 def day_comes_first(
     frame: DataFrame, name: str, guess: bool = False, usual: bool | None = None
 ) -> bool | None:
-    """Whether 03/04/2027 is in April, as the column's other dates tell. Dots always put the day first."""
+    """Whether 03/04/2027 is in April, as the column's other dates tell, or else `usual`.
+
+    Dots always put the day first.
+    """
     text = col(name).cast("string")
     first, mark, second = (F.regexp_extract(text, _DAY_AND_MONTH, group) for group in (1, 2, 3))
     first, second = first.cast("int"), second.cast("int")
@@ -71,8 +73,10 @@ def order_depends_on_reading(texts: Column) -> Column:
     return (F.min(first) != F.max(first)) & (F.min(second) != F.max(second))
 
 
-def dates_in_order(texts: Column, day_first: bool) -> Column:
+def dates_in_order(frame: DataFrame, name: str, day_first: bool) -> Column:
     """Read dates whose order is known, with no pass over the table."""
+    if dict(frame.dtypes)[name].startswith(("date", "timestamp")):
+        return col(name).cast("timestamp")
 
     def spell(values: pd.Series) -> pd.Series:
         places, distinct = pd.factorize(values.fillna(""))
@@ -80,7 +84,7 @@ def dates_in_order(texts: Column, day_first: bool) -> Column:
         return read.dt.strftime("%Y-%m-%d %H:%M:%S.%f").take(places).reset_index(drop=True)
 
     function: Any = F.pandas_udf(spell, "string")  # type: ignore[call-overload]
-    return function(texts.cast("string")).cast("timestamp")
+    return function(col(name).cast("string")).cast("timestamp")
 
 
 def parse_dates(texts: pd.Series, day_first: bool) -> pd.Series:
@@ -103,6 +107,11 @@ def looks_like_dates(values: pd.Series) -> bool:
     if texts.empty or shaped.mean() < 0.9:
         return False
     return any((shaped & parse_dates(texts, order).notna()).mean() >= 0.9 for order in (True, False))
+
+
+def are_serial_dates(name: str, texts: pd.Series) -> bool:
+    """Whether a column is named as a date and has only a workbook's days, as a cell with no format shows."""
+    return bool(_DATE_NAME.search(name) and len(texts) and texts.str.fullmatch(_SERIAL).all())
 
 
 def _plain(texts: pd.Series, day_first: bool) -> pd.Series:

@@ -1,6 +1,7 @@
 """The first stage of a model that reads several kinds of column."""
 
-from dataclasses import field
+from dataclasses import field, replace
+from typing import Self
 
 from pyspark.ml import Transformer
 from pyspark.sql import Column, DataFrame
@@ -8,9 +9,17 @@ from pyspark.sql import functions as F
 
 from sortyard.errors import InputError, listing
 from sortyard.runtime.columns import col, constant, find_columns
-from sortyard.runtime.dates import read_dates
+from sortyard.runtime.dates import dates_in_order, day_comes_first
 from sortyard.runtime.stages import Stage
-from sortyard.tabular.numbers import MISSING, NAN, array_of, is_unreadable, numbers, written_columns
+from sortyard.tabular.numbers import (
+    MISSING,
+    NAN,
+    array_of,
+    decimal_commas,
+    is_unreadable,
+    numbers,
+    written_columns,
+)
 from sortyard.text.inputs import TEXT, joined
 from sortyard.text.limits import LONGEST_TEXT
 
@@ -45,8 +54,24 @@ class Inputs(Stage, Transformer):
         return [*self.text, *self.cells]
 
     def _transform(self, frame: DataFrame) -> DataFrame:
-        kinds = dict(frame.dtypes)
         find_columns(frame, self.inputs)  # to name all that are missing at once
+        return self.judged(frame).pack(frame)
+
+    def judged(self, frame: DataFrame) -> Self:
+        """The stage with this frame's decimal commas and orders of dates, where its cells tell them."""
+        own = dict(zip(find_columns(frame, self.cells), self.cells, strict=True))
+        usual = find_columns(frame, self.decimal_commas)
+        commas = decimal_commas(frame, find_columns(frame, self.numbers), usual)
+        orders = {
+            own[name]: day_comes_first(frame, name, usual=self.day_first.get(own[name]))
+            for name in written_columns(frame, find_columns(frame, self.dates))
+        }
+        day_first = {name: order for name, order in orders.items() if order is not None}
+        return replace(self, decimal_commas=[own[name] for name in commas], day_first=day_first)
+
+    def pack(self, frame: DataFrame) -> DataFrame:
+        """Transform a frame that the stage has been `judged` on, with no further pass over it."""
+        kinds = dict(frame.dtypes)
         if nested := [name for name in find_columns(frame, self.cells) if kinds[name].startswith(NESTED)]:
             raise InputError(f"The cells of {listing(nested)} are not single values.", "Flatten them.")
         added = {}
@@ -56,17 +81,15 @@ class Inputs(Stage, Transformer):
             days = [
                 F.coalesce(each.cast("double") / _DAY, F.lit(NAN)) for each in self._dates(frame).values()
             ]
-            commas = dict.fromkeys(find_columns(frame, self.decimal_commas), ",")
-            added[NUMBERS] = F.concat(
-                numbers(frame, find_columns(frame, self.numbers), commas), F.array(*days)
-            )
+            names, commas = find_columns(frame, self.numbers), set(find_columns(frame, self.decimal_commas))
+            added[NUMBERS] = F.concat(numbers(frame, names, commas), F.array(*days))
         if self.categories:
             added[CATEGORIES] = self._categories(frame)
         return frame.withColumns(added)
 
     def _dates(self, frame: DataFrame) -> dict[str, Column]:
         names = zip(find_columns(frame, self.dates), self.dates, strict=True)
-        return {name: read_dates(frame, name, usual=self.day_first.get(own)) for name, own in names}
+        return {name: dates_in_order(frame, name, self.day_first.get(own, True)) for name, own in names}
 
     def _categories(self, frame: DataFrame) -> Column:
         def spelled(cell: Column) -> Column:
@@ -76,7 +99,7 @@ class Inputs(Stage, Transformer):
         return F.transform(array_of(find_columns(frame, self.categories), "string"), spelled)
 
     def unreadable_numbers(self, frame: DataFrame) -> dict[str, int]:
-        """By column, the cells that hold something else than a number or a date."""
+        """By column, the cells that are no number or date, whichever mark or order the frame has."""
         counts, dates = {}, self._dates(frame)
         if names := written_columns(frame, find_columns(frame, self.numbers)):
             cells = frame.select(F.posexplode(array_of(names, "string")))

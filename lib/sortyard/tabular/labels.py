@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 
+import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
@@ -10,7 +12,7 @@ from sortyard.errors import InputError, listing
 from sortyard.runtime.columns import col, declared_categories, find_columns
 from sortyard.settings.learning import Task
 from sortyard.tabular.inputs import NESTED, Inputs
-from sortyard.tabular.numbers import MISSING, are_numbers, numbers
+from sortyard.tabular.numbers import MISSING, are_numbers, decimal_commas, numbers
 
 BLANKS = ("?", "NA", "#N/A", "NaN", "nan", "NULL")
 FEW_VALUES = 12
@@ -31,9 +33,20 @@ def label_value(frame: DataFrame, label: str, inputs: Inputs) -> Column:
     """A label as a number, written as the inputs are; null where there is none."""
     label_text(frame, label)
     names = find_columns(frame, [label])
-    return F.nanvl(
-        numbers(frame, names, dict.fromkeys(names, ",") if inputs.decimal_commas else {})[0], F.lit(None)
-    )
+    return F.nanvl(numbers(frame, names, label_commas(frame, names[0], inputs))[0], F.lit(None))
+
+
+def label_commas(frame: DataFrame, name: str, inputs: Inputs) -> list[str]:
+    """The label's name if it has a decimal comma. Where its cells do not tell, it follows the inputs."""
+    with suppress(InputError):
+        return decimal_commas(frame, [name], [name] if inputs.decimal_commas else ())
+    return [name] * (name in decimal_commas(frame, [name, *find_columns(frame, inputs.numbers)]))
+
+
+def may_be_quantities(values: pd.Series) -> bool:
+    """Whether a label's distinct values are nearly all numbers, none with a leading zero."""
+    said = values[~values.str.lower().isin(MISSING)]
+    return bool(len(said) and are_numbers(said).mean() >= 0.95 and not said.str.match(r"0\d").any())
 
 
 def blank_labels(labels: Collection[str]) -> set[str]:
@@ -54,7 +67,7 @@ def find_task(frame: DataFrame, label: str, typed: bool, from_text: bool, hint: 
     found = counts.orderBy(F.xxhash64("value")).limit(_VALUES_JUDGED).toPandas()
     found = found[~found.value.astype(str).str.lower().isin(MISSING)]
     values, repeated = found.value, found["count"].sum() >= 3 * len(found)
-    if values.empty or are_numbers(values).mean() < 0.95 or values.str.match(r"0\d").any():
+    if values.empty or not may_be_quantities(values):
         return "classification"
     if len(values) <= 2 or (len(values) <= FEW_VALUES and repeated):
         return hint or "classification"

@@ -1,7 +1,7 @@
 """Read numbers as people write them: `1,234.5`, `1.234,5`, `1 234`, `€3,50`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 from pyspark.sql import Column, DataFrame
@@ -29,14 +29,10 @@ def array_of(names: Sequence[str], kind: str) -> Column:
     return F.expr(f"cast(array({', '.join(f'cast({quoted(n)} as {kind})' for n in names)}) as array<{kind}>)")
 
 
-def numbers(frame: DataFrame, names: Sequence[str], usual: Mapping[str, str] | None = None) -> Column:
-    """An array of doubles, with NaN for what is missing, infinite or no number.
-
-    `usual` gives the decimal mark of columns whose cells may not tell.
-    """
+def numbers(frame: DataFrame, names: Sequence[str], commas: Collection[str]) -> Column:
+    """An array of doubles, with NaN for what is missing, infinite or no number. See `decimal_commas`."""
     if written_columns(frame, names):
-        found = decimal_marks(frame, names, usual or {})
-        marks = F.expr(f"array({', '.join(str(found.get(name) == ',') for name in names)})")
+        marks = F.expr(f"array({', '.join(str(name in commas) for name in names)})")
         values = F.zip_with(array_of(names, "string"), marks, _read)
     else:
         values = array_of(names, "double")
@@ -72,10 +68,10 @@ def written_columns(frame: DataFrame, names: Sequence[str]) -> list[str]:
     return [name for name in names if kinds[name] == "string"]
 
 
-def decimal_marks(frame: DataFrame, names: Sequence[str], usual: Mapping[str, str]) -> dict[str, str]:
-    """`1,234` is read as its column's other cells suggest, or else the other columns, or else `usual`."""
+def decimal_commas(frame: DataFrame, names: Sequence[str], usual: Collection[str] = ()) -> list[str]:
+    """The columns with a decimal comma: as their own cells suggest, or else the other columns, or `usual`."""
     if not (names := written_columns(frame, names)):
-        return {}
+        return []
     cells = frame.limit(_ROWS_JUDGED).select(F.posexplode(array_of(names, "string")))
     text = _plain(F.col("col"))
     point, comma = text.rlike(WITH_POINT), text.rlike(WITH_COMMA)
@@ -84,10 +80,10 @@ def decimal_marks(frame: DataFrame, names: Sequence[str], usual: Mapping[str, st
     found = cells.where(F.col("col").rlike("[.,]")).groupBy("pos").agg(votes, unclear).collect()
     marks = {names[row.pos]: "," if row.votes > 0 else "." for row in found if row.votes}
     shared = dict.fromkeys(names, *set(marks.values())) if len(set(marks.values())) == 1 else {}
-    marks = {name: usual[name] for name in names if name in usual} | shared | marks
+    marks = dict.fromkeys(usual, ",") | shared | marks
     if odd := next((row for row in found if row.unclear and names[row.pos] not in marks), None):
         raise InputError(
             f"In {names[odd.pos]!r}, the comma of {odd.unclear!r} may mark decimals or thousands.",
             "Write numbers there as 1234.5.",
         )
-    return marks
+    return [name for name in names if marks.get(name) == ","]

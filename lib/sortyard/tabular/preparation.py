@@ -1,6 +1,7 @@
 """Impute, replace outliers, standardise and encode, with figures from the training rows alone."""
 
 from collections import Counter
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,7 @@ class Preparation(NamedTuple):
 
 def known_categories(cells: np.ndarray) -> list[list[str]]:
     """Each column's commonest categories."""
-    return [sorted(dict(Counter[str](column).most_common(MOST_CATEGORIES))) for column in cells.T]
+    return [sorted(dict(Counter[str](column.tolist()).most_common(MOST_CATEGORIES))) for column in cells.T]
 
 
 def category_codes(cells: np.ndarray, known: list[list[str]]) -> np.ndarray:
@@ -66,7 +67,7 @@ def category_codes(cells: np.ndarray, known: list[list[str]]) -> np.ndarray:
     codes = np.empty(cells.shape, np.int32)
     for at, names in enumerate(known):
         places = {name: place for place, name in enumerate(names)}
-        codes[:, at] = [places.get(cell, -1) for cell in cells[:, at]]
+        codes[:, at] = np.fromiter(map(places.get, cells[:, at].tolist(), repeat(-1)), np.int32)
     return codes
 
 

@@ -13,11 +13,11 @@ from pyspark.sql import functions as F
 
 from sortyard.errors import InputError, listing
 from sortyard.runtime.columns import declared_categories, find_columns
-from sortyard.runtime.dates import day_comes_first, looks_like_dates
+from sortyard.runtime.dates import are_serial_dates, looks_like_dates
 from sortyard.settings.learning import Columns
 from sortyard.tabular.inputs import NESTED, Inputs
-from sortyard.tabular.labels import FEW_VALUES
-from sortyard.tabular.numbers import MISSING, are_numbers, array_of, decimal_marks, written_columns
+from sortyard.tabular.labels import FEW_VALUES, may_be_quantities
+from sortyard.tabular.numbers import MISSING, are_numbers, array_of
 from sortyard.tabular.preparation import MOST_CATEGORIES
 from sortyard.tabular.uselessness import has_id_name, is_identifier, restating_columns
 
@@ -62,10 +62,10 @@ def choose_inputs(frame: DataFrame, label: str | None, wishes: Columns, apart: S
     ids = [n for n in judged if n not in forced and is_identifier(n, filled[n], roles[n], frame)]
     faults |= dict.fromkeys(ids, "an identifier")
     if judged and labels:
-        sample, task = sample.drop(columns=ids).drop_duplicates(), wishes.task
-        quantity = task == "regression" or (
-            task == "auto" and "text" not in roles.values() and _is_varied_number(sample[labels[0]])
-        )
+        sample = sample.drop(columns=ids).drop_duplicates()
+        values = sample[labels[0]].drop_duplicates()
+        varied = "text" not in roles.values() and len(values) > FEW_VALUES and may_be_quantities(values)
+        quantity = wishes.task == "regression" or (wishes.task == "auto" and varied)
         restating = restating_columns(
             sample[[name for name in judged if name not in ids]], sample[labels[0]], quantity
         )
@@ -78,27 +78,24 @@ def choose_inputs(frame: DataFrame, label: str | None, wishes: Columns, apart: S
     for name, role in kept.items():
         is_code = role == "numbers" and not named and has_id_name(name)
         getattr(inputs, "categories" if is_code else role).append(name)
-    inputs.decimal_commas = [
-        name for name, mark in decimal_marks(frame, inputs.numbers, {}).items() if mark == ","
-    ]
-    orders = {name: day_comes_first(frame, name) for name in written_columns(frame, inputs.dates)}
-    inputs.day_first = {name: order for name, order in orders.items() if order is not None}
-    return Choice(inputs, faults)
+    return Choice(inputs.judged(frame), faults)
 
 
 def _sample(frame: DataFrame, names: list[str]) -> pd.DataFrame:
     """Distinct rows chosen by their hashes, as trimmed strings; a missing cell is empty."""
-    cells = F.transform(array_of(names, "string"), lambda cell: F.trim(F.substring(cell, 1, 200)))
+    cells = F.transform(
+        array_of(names, "string"), lambda cell: F.trim(F.substring(F.coalesce(cell, F.lit("")), 1, 200))
+    )
     distinct = frame.select(cells.alias("cells")).distinct()
     most = min(SAMPLE_ROWS, SAMPLE_CELLS // max(1, len(names)))
-    found = distinct.orderBy(F.xxhash64(F.to_json("cells"))).limit(most).toPandas()
-    sample = pd.DataFrame(np.stack(list(found.cells)), columns=names).fillna("")
+    found = distinct.orderBy(F.xxhash64("cells")).limit(most).toPandas()
+    sample = pd.DataFrame(np.stack(list(found.cells)), columns=names)
     sample.attrs["whole"] = len(sample) < most
     return sample
 
 
 def _role(kind: str, cells: pd.Series) -> str:
-    if kind.startswith(("date", "timestamp")):
+    if kind.startswith(("date", "timestamp")) or are_serial_dates(str(cells.name), cells):
         return "dates"
     if cells.nunique() == 1:  # a mark that is there or not
         return "categories"
@@ -116,13 +113,6 @@ def _role(kind: str, cells: pd.Series) -> str:
         return "text" if varied and words >= 1.5 and len(said) >= _FEWEST_TEXTS else "categories"
     named_things = len(said) <= MOST_CATEGORIES and words < 2.5 and len(said) < len(cells) / 5
     return "text" if varied or (words >= 2 and not named_things) else "categories"
-
-
-def _is_varied_number(cells: pd.Series) -> bool:
-    values = pd.Series(cells.unique())
-    return (
-        len(values) > FEW_VALUES and are_numbers(values).mean() >= 0.9 and not values.str.match(r"0\d").any()
-    )
 
 
 def _constant(frame: DataFrame, sample: pd.DataFrame, names: list[str]) -> list[str]:

@@ -16,7 +16,7 @@ from sortyard.learners.comparison.outcomes import Outcome
 from sortyard.learners.examples import Examples
 from sortyard.learners.learning import watched_below
 from sortyard.learners.material import Material
-from sortyard.learners.on_spark import fit_on_spark, predict, thinned
+from sortyard.learners.on_spark import Lot, fit_on_spark, predict, thinned
 from sortyard.learners.protocols import Protocol, Split
 from sortyard.learners.table import find_learner
 from sortyard.learners.training import check_method
@@ -41,6 +41,7 @@ def run_trials(
     examples, classes = material.examples, len(material.examples.classes)
     results: dict[int, Sequence[Outcome | str]] = {}
     in_memory = []
+    lots: dict[tuple[Split, str, bool], Lot] = {}
     for at, method in enumerate(methods):
         learner = find_learner(method.learner, examples.target.task)
         try:
@@ -50,7 +51,9 @@ def run_trials(
                 in_memory.append(at)
             else:
                 with step(f"Trying {learner.name}"):
-                    results[at] = [_on_spark(material, method, protocol, split) for split in protocol.splits]
+                    results[at] = [
+                        _on_spark(material, method, protocol, each, lots) for each in protocol.splits
+                    ]
         except Exception as error:
             results[at] = [told(error)]
     if in_memory:
@@ -81,12 +84,21 @@ def _in_a_task(positive: int | None, bench: Bench, job: Job) -> Outcome | str:
         return told(error)
 
 
-def _on_spark(material: Material, method: Method, protocol: Protocol, split: Split) -> Outcome:
+def _on_spark(
+    material: Material,
+    method: Method,
+    protocol: Protocol,
+    split: Split,
+    lots: dict[tuple[Split, str, bool], Lot],
+) -> Outcome:
     examples, started = material.examples, time.perf_counter()
     learner = find_learner(method.learner, examples.target.task)
     train, test = protocol.frames(material.form(method).frame, split, examples)
     watched = F.col("draw") < (watched_below(examples) if learner.watches else 0)
-    fitted = fit_on_spark(learner, method, examples, train.where(~watched), train.where(watched))
+    lot = Lot(examples, train.where(~watched), examples.capped(train.where(watched)))
+    lot = lots.setdefault((split, material.name(method), learner.watches), lot)
+    started -= 0 if learner.text_only else lot.seconds_saved(method)
+    fitted, test = fit_on_spark(learner, method, lot), examples.capped(test)
     share = 1 if examples.is_small else len(examples.sample) / max(1, test.count())
     rows, outputs = predict(fitted, thinned(test, share))
     facts = {"seconds": time.perf_counter() - started, "chosen": fitted.chosen, "epochs": fitted.curves}
