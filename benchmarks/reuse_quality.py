@@ -4,12 +4,16 @@
 
 All suspicious documents are run against all sources, and the judged pairs are scored by PAN's macro-averaged
 measures. The thresholds were tuned on the suspicious documents whose id has an even CRC-32.
+
+Collections of abstracts are compared with themselves, as they are and again with rewritten excerpts planted.
 """
 
 import argparse
+import random
 import tempfile
 import zlib
 from collections import defaultdict
+from itertools import cycle, product
 from pathlib import Path
 from typing import Any
 
@@ -91,13 +95,49 @@ def short_answers(data: Path, home: Path) -> dict[str, int]:
     }
 
 
+def planted(texts: pd.Series, words: int, changed: float, draw: random.Random) -> tuple[str, str]:
+    """A source's id, and an excerpt with a share of its words dropped, moved or replaced by others' words."""
+    source = draw.choice(texts.index)
+    start, excerpt = draw.randrange(len(texts[source].split()) - words), []
+    for word in texts[source].split()[start : start + words]:
+        if draw.random() >= changed:
+            excerpt.append(word)
+        elif (change := draw.choice(["drop", "move", "replace"])) == "move":
+            excerpt.insert(max(0, len(excerpt) - draw.randint(1, 4)), word)
+        elif change == "replace":
+            excerpt.append(draw.choice(texts.iloc[draw.randrange(len(texts))].split()))
+    return source, " ".join(excerpt)
+
+
+def abstracts(data: Path, home: Path) -> dict[str, int]:
+    """Undated, so that a passage counts for both documents."""
+    table = pd.read_parquet(data / "abstracts.parquet", columns=["id", "text"])
+    shares, passages = reuse(home, data.name, input=table)
+    figures = {"abstracts": len(table), "with a passage": passages.id.nunique()}
+    figures["share over .5"] = (shares.reused_share > 0.5).sum()
+    texts, draw, cases = table.set_index("id").text, random.Random(1), []
+    long = texts[texts.str.split().str.len() > 100]
+    hosts, kinds = long.sample(300, random_state=1), cycle(product((40, 80), (0.1, 0.2, 0.35)))
+    for (host, text), kind in zip(hosts.items(), kinds, strict=False):
+        source, excerpt = planted(long.drop(hosts.index), *kind, draw)
+        cut = text.find(". ", len(text) // 3) + 2
+        texts[host] = f"{text[:cut]}{excerpt}. {text[cut:]}"
+        cases.append((host, source, "of 50 planted: {} words, {:.0%} changed".format(*kind)))
+    _, passages = reuse(home, f"{data.name}-planted", input=texts.reset_index())
+    found = pd.DataFrame(cases, columns=[*PAIR, "kind"]).merge(passages[PAIR].drop_duplicates())
+    return figures | dict(found.groupby("kind").size())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+    parser.add_argument("--abstracts", nargs="*", default=["jptiik", "ohsumed"])
+    options = parser.parse_args()
+    data = options.data
     with tempfile.TemporaryDirectory() as home:
         print(pan(data / "pan13", Path(home)).round(3).to_string(), flush=True)
         print("short answers, right of 95:", short_answers(data / "short-answers", Path(home)))
+        print(pd.DataFrame({name: abstracts(data / name, Path(home)) for name in options.abstracts}))
 
 
 if __name__ == "__main__":

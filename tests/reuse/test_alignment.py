@@ -1,5 +1,6 @@
 import random
 import unicodedata
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -7,9 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sortyard.reuse.alignment import Document, Passage, covered, without_repeats
-from sortyard.reuse.made_up import LICENCE, prose, rewritten
-from sortyard.reuse.prints import PLACE, VERSION, prints_of
+from sortyard.reuse.boilerplate import Common
+from sortyard.reuse.made_up import LICENCE, formulaic, prose, rewritten
+from sortyard.reuse.prints import PLACE, PLACE_BITS, VERSION, prints_of
 from sortyard.reuse.seeds import groups_of_matches, seeds_of
+from sortyard.reuse.stock import stock_of
 from sortyard.reuse.words import words_of
 from sortyard.text.folding import fold_character
 
@@ -23,8 +26,17 @@ ALPHABETS = {
 }
 
 
-def align(text, source, common=()):
-    return without_repeats(Document(text, common).passages(source))
+def align(text, source, others=(), common=()):
+    return without_repeats(Document(text, stock_of(others), Common(*common)).passages(source))
+
+
+def common_in(text, *parts):
+    """What the join says of a text, given parts of it with their holders and whether they are fixed."""
+    prints, marks = prints_of(words_of(text))[0], []
+    for part, *facts in parts:
+        held = np.isin(prints >> PLACE_BITS, prints_of(words_of(part))[0] >> PLACE_BITS)
+        marks += [(int(place), *facts) for place in prints[held] & PLACE]
+    return Common(*zip(*sorted(marks), strict=True))
 
 
 def words_in(language, count, seed):
@@ -100,13 +112,54 @@ def test_texts_on_one_subject_share_no_passage():
 def test_boilerplate_is_no_part_of_a_passage():
     copied = prose(60, 1)
     text = f"{copied} {LICENCE} {prose(60, 2)}"
-    prints = prints_of(words_of(text))[0]
-    common = (prints & PLACE)[
-        np.isin(prints & ~np.uint64(PLACE), prints_of(words_of(LICENCE))[0] & ~np.uint64(PLACE))
-    ]
+    common = common_in(text, (LICENCE, 30, True))
     assert align(text, f"{copied} {LICENCE}")[0].end > len(copied + LICENCE)
-    assert align(text, f"{copied} {LICENCE}", common) == [(0, len(copied), 0, len(copied))]
-    assert align(text, LICENCE, common) == []
+    assert align(text, f"{copied} {LICENCE}", common=common) == [(0, len(copied), 0, len(copied))]
+    assert align(text, LICENCE, common=common) == []
+
+
+@pytest.mark.parametrize(
+    ("words", "holders", "own", "left_out"),
+    [(60, 25, 200, False), (60, 95, 200, True), (60, 25, 2000, True), (20, 25, 200, True)],
+    ids=["a paragraph", "the rest of a form", "a slight part", "a sentence"],
+)
+def test_widespread_text_beside_a_licence(words, holders, own, left_out):
+    shared = prose(words, "shared")
+    text = f"{prose(own, 'own')} {shared} {LICENCE}"
+    common = common_in(text, (shared, holders, False), (LICENCE, 100, True))
+    assert covered(align(text, f"{shared} {LICENCE}", common=common)) == (0 if left_out else len(shared))
+
+
+def test_edits_do_not_cut_a_widespread_paragraph_into_sentences():
+    parts = [prose(15, part) for part in range(4)]
+    text = f"{prose(200, 'own')} {' edited '.join(parts)}"
+    common = common_in(text, *((part, 25, False) for part in parts))
+    assert Document(text, stock_of([]), common).boilerplate == []
+
+
+def test_stock_terms_are_no_passage_but_a_rewritten_copy_of_them_is():
+    texts = [formulaic(number) for number in range(200)]
+    stock = stock_of(texts)
+
+    def found(stock, pairs):
+        return sum(bool(Document(ours, stock, Common()).passages(theirs)) for ours, theirs in pairs)
+
+    assert 10 * found(stock, pairwise(texts)) < found(stock_of([]), pairwise(texts))
+    assert found(stock, ((rewritten(text, 0), text) for text in texts[:50])) == 50
+
+
+def test_what_a_class_copies_does_not_become_a_stock_term():
+    source = prose(96, "source")
+
+    def loosely(seed):
+        words = source.split()
+        return " ".join(
+            word if (at + seed) % 3 else prose(1, (seed, at))[:-1] for at, word in enumerate(words)
+        )
+
+    answers = [f"{prose(60, (n, 'own'))} {loosely(n)}" for n in range(15)]
+    for answer in answers:
+        assert covered(align(answer, source, [*answers, source])) > 0.9 * len(loosely(0))
 
 
 @pytest.mark.parametrize("sentence", ["The quick brown fox jumps over the lazy dog. ", prose(70, 0) + " "])

@@ -9,12 +9,13 @@ import sortyard
 from sortyard.cli.main import main
 from sortyard.errors import InputError, OutputError
 from sortyard.reuse.documents import LONGEST
-from sortyard.reuse.made_up import LICENCE, prose, rewritten
+from sortyard.reuse.made_up import LICENCE, formulaic, prose, rewritten
 from sortyard.runtime.together import Prepared
 from sortyard.runtime.writing import Destination
 
 RECIPE = Path(__file__).parents[2] / "conf/reuse.yaml"
 PARAGRAPH, OTHER, ESSAY = prose(60, "paragraph"), prose(72, "other"), prose(300, "essay")
+COPIED = prose(60, "by a class")
 HOSTILE = "<script>alert(1)</script>"
 
 
@@ -26,6 +27,13 @@ def edited(number):
     words = ESSAY.split()
     words[number::40] = prose(8, number).split()[: len(words[number::40])]
     return f"Handed in by pupil {number}. " + " ".join(words)
+
+
+def pupil(number):
+    """An essay with the copied paragraph in any place, also next to the licence."""
+    paragraphs = [prose(60, (number, "pupil", part)) for part in range(3)]
+    paragraphs.insert(number % 4, COPIED)
+    return " ".join([*paragraphs, LICENCE])
 
 
 def run(home, table, **more):
@@ -48,6 +56,9 @@ def collection():
         f"same {n}": prose(50, "same") for n in range(60)
     }
     texts |= {f"padded {n}": f"{prose(240, 'model answer')} {prose(48, (n, 'pad'))}" for n in range(22)}
+    texts |= {f"doubled {n}": f"{prose(300, (n, 'half'))} {prose(480, 'long essay')}" for n in range(22)}
+    texts |= {f"pupil {n}": pupil(n) for n in range(25)}
+    texts |= {f"abstract {n}": formulaic(n) for n in range(100)}
     texts |= {
         "thesis": " ".join([prose(20_000, "thesis"), PARAGRAPH, prose(20_000, "end"), OTHER, LICENCE]),
         "also": among("also", PARAGRAPH),
@@ -94,7 +105,7 @@ def test_one_paragraph_of_a_thesis_is_found_with_its_offsets(whole, collection):
 def test_boilerplate_is_no_reuse_but_many_copies_are(whole):
     shares = whole.documents.reused_share
     assert set(shares.filter(like="licen")) == {0}
-    assert whole.summary["with_boilerplate"] == 43 + 22
+    assert whole.summary["with_boilerplate"] == 43 + 25
     assert set(shares.filter(like="same")) == {1}
     assert shares.filter(like="edited").min() > 0.95
     assert whole.passages.id.str.startswith("same").sum() <= 2 * 60
@@ -102,12 +113,27 @@ def test_boilerplate_is_no_reuse_but_many_copies_are(whole):
     assert shares["repeats"] > 0.99
 
 
-def test_documents_that_are_mostly_boilerplate_are_pointed_out(whole):
-    assert set(whole.documents.reused_share.filter(like="padded")) == {0}
-    assert whole.summary["mostly_boilerplate"] == 22 + 1  # and the licence alone
-    assert "23 document(s), such as 'licence alone'" in Path(whole.summary["report"]).read_text().replace(
-        "&#39;", "'"
-    )
+def test_a_whole_class_may_copy(whole, collection):
+    shares, lengths = whole.documents.reused_share, collection.set_index("id").text.str.len()
+    for name, copied in (
+        ("pupil", COPIED),
+        ("padded", prose(240, "model answer")),
+        ("doubled", prose(480, "long essay")),
+    ):
+        found = (shares * lengths).filter(like=name)
+        assert list(found) == pytest.approx([len(copied)] * len(found), abs=15)
+
+
+def test_stock_terms_are_no_reuse(whole):
+    assert (whole.documents.reused_share.filter(like="abstract") > 0).sum() < 10
+
+
+def test_boilerplate_is_quoted_and_documents_that_are_mostly_that_are_named(whole, open_report):
+    page = open_report(whole.summary["report"])
+    assert "1 document(s), such as 'licence alone'" in page.inner_text("body")
+    text, count, _ = page.locator("#boilerplate td").all_inner_texts()[:3]
+    assert LICENCE.startswith(text)
+    assert int(count) > 60
 
 
 def test_the_partitioning_and_the_size_of_buckets_change_nothing(spark, home, whole, collection, monkeypatch):
@@ -130,6 +156,28 @@ def test_against_keeps_two_collections_ids_apart_and_reports(spark, home, open_r
     for side in (left, right):
         assert side.locator(".passage").inner_text() == f"{PARAGRAPH} {HOSTILE}"
         assert side.locator("mark").first.inner_text().startswith(PARAGRAPH)
+
+
+def test_against_finds_a_classs_one_source_and_counts_the_later_ones(spark, home):
+    answers = [(f"answer {n}", 2020, f"{COPIED} {prose(60, (n, 'answer'))} {LICENCE}") for n in range(25)]
+    answers += [(f"own {n}", 2020, f"{prose(120, (n, 'own'))} {LICENCE}") for n in range(8)]
+    answers += [("early", 2020, among("early", OTHER))]
+    sources = [("article", 2019, f"{COPIED} {ESSAY} {LICENCE}"), ("other", 2019, f"{PARAGRAPH} {LICENCE}")]
+    sources += [(f"late {n}", 2021, among(n, OTHER)) for n in range(2)] + [("unrelated", 2021, among(3))]
+    ours, theirs = (pd.DataFrame(rows, columns=["id", "year", "text"]) for rows in (answers, sources))
+    found = run(home, ours, against=theirs)
+    assert found.pairs == {(f"answer {n}", "article") for n in range(25)}
+    assert set(found.passages.end) == {len(COPIED)}
+    assert (found.summary["later_sources"], found.summary["with_later_source"]) == (2, 1)
+    assert "2 source(s) in --against share passages with 1 document(s)" in " ".join(found.summary.notes)
+
+
+def test_a_batch_against_an_index_agrees_with_a_whole_run(spark, home, whole, collection):
+    some = collection[collection.id.str.match("pupil|abstract|licensed")]
+    last = some.id.str.fullmatch(r"\w+ \d")
+    for batch in (some[~last], some[last]):
+        found = run(home, batch, index=home / "index").documents.reused_share
+    assert found.equals(whole.documents.reused_share[found.index])
 
 
 def test_batches_through_an_index(spark, home, monkeypatch):
@@ -170,6 +218,7 @@ def test_batches_through_an_index(spark, home, monkeypatch):
     assert {pair for pair in again.pairs if len(pair[0]) == 1} == {("b", "a"), ("d", "e")}
 
     draft = batch(("x", "2022", among("x", PARAGRAPH, prose(60, "revised"))), against=home / "index")
+    assert draft.summary["later"] == ["e"]
     assert draft.pairs == {("x", "a"), ("x", "b")}
     assert draft.passages.set_index("source_id").start.diff().iloc[1] == len(PARAGRAPH) + 1
     stored = spark.read.format("delta").load(str(home / "index"))

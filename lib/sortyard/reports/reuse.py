@@ -4,7 +4,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
 from sortyard.errors import listing
@@ -17,6 +17,7 @@ from sortyard.summary import Summary
 
 _BANDS = (0, 0.1, 0.25, 0.5, 0.75, 1)
 _MOSTLY = 2 / 3
+_NAMED, _QUOTED = 20, 10
 _NOTES = {
     "too_short": f"{{0:,}} document(s) have fewer than {FEWEST_WORDS} words and were not checked.",
     "too_long": f"{{0:,}} document(s) have more than {LONGEST:,} characters and were not checked.",
@@ -42,12 +43,16 @@ def tally(found: DataFrame, everything: DataFrame, against: bool) -> dict[str, A
         F.count_if(F.col("boilerplate") > 0).alias("with_boilerplate"),
         F.count_if(hidden).alias("mostly_boilerplate"),
         F.min(F.when(hidden, F.col("id"))).alias("boilerplate_example"),
+        F.count_if(F.size("later") > 0).alias("with_later_source"),
         F.count_if(~F.col("dated")).alias("undated"),
         F.count_if(F.array_contains("passages.source_id", F.col("id"))).alias("own_id"),
         F.array(bands).alias("bands"),
     ).collect()[0].asDict()  # fmt: skip
-    later = found.select(F.explode("later").alias("id")).distinct().orderBy("id").limit(20)
-    facts["later"] = [row.id for row in later.collect()]
+    facts |= {"later": [], "later_sources": 0}
+    if facts["with_later_source"]:
+        later = found.select(F.explode("later").alias("id")).distinct()
+        facts["later"] = [row.id for row in later.orderBy("id").limit(_NAMED).collect()]
+        facts["later_sources"] = later.count()
     if against:
         sources = everything.where(has_role(SOURCE))
         both = sources.join(everything.where(has_role(QUERY)).select("key"), "key", "semi")
@@ -55,7 +60,14 @@ def tally(found: DataFrame, everything: DataFrame, against: bool) -> dict[str, A
     return facts
 
 
-def _notes(facts: dict[str, Any]) -> list[str]:
+def _left_out(found: DataFrame) -> list[Row]:
+    """How the commonest stretches of boilerplate begin, each with its number of documents and one of them."""
+    stretches = found.select("id", F.explode("left_out").alias("text")).groupBy("text")
+    counted = stretches.agg(F.count("*").alias("documents"), F.min("id").alias("example"))
+    return counted.orderBy(F.desc("documents"), "text").limit(_QUOTED).collect()
+
+
+def _notes(settings: ReuseSettings, facts: dict[str, Any]) -> list[str]:
     notes = [note.format(facts[name]) for name, note in _NOTES.items() if facts.get(name)]
     if facts["mostly_boilerplate"]:
         notes.append(
@@ -68,10 +80,16 @@ def _notes(facts: dict[str, Any]) -> list[str]:
             f"{facts['undated']:,} document(s) have no readable date in {facts['date']!r}, "
             "so their sources may be later than they are."
         )
-    if facts["later"]:
+    if facts["later"] and settings.against is not None:
+        notes.append(
+            f"{facts['later_sources']:,} source(s) in --against share passages with "
+            f"{facts['with_later_source']:,} document(s) but are dated later, and were left out, such as "
+            f"{listing(facts['later'], _NAMED)}. If the dates are not those of writing, give --date ''."
+        )
+    elif facts["later"]:
         notes.append(
             f"Documents in the index that are dated later share passages with this batch, such as "
-            f"{listing(facts['later'], 20)}. Run their batches again to bring their results up to date."
+            f"{listing(facts['later'], _NAMED)}. Run their batches again to bring their results up to date."
         )
     return notes
 
@@ -95,10 +113,11 @@ def write_reuse_report(
         "reuse.html",
         title="Reused text",
         facts=facts,
-        notes=_notes(facts),
+        notes=_notes(settings, facts),
         direction=_direction(settings, facts["date"]),
         common=settings.common,
         bands=list(zip(_BANDS, _BANDS[1:], facts["bands"], strict=False)),
+        left_out=_left_out(found) if facts["with_boilerplate"] else [],
         documents=most_reused(found, everything) if facts["with_reuse"] else [],
     )
 
@@ -109,12 +128,12 @@ def summarise(settings: ReuseSettings, facts: dict[str, Any], notes: list[str]) 
         "Wrote {output} and {passages_output}.",
     ]
     if facts["with_boilerplate"]:
-        lines.insert(1, "Boilerplate was left out in {with_boilerplate:,} document(s).")
+        lines.insert(1, "Boilerplate was left out in {with_boilerplate:,} document(s); the report quotes it.")
     if settings.index:
         lines.append("Filed {added:,} new and {changed:,} changed document(s); the index holds {indexed:,}.")
     return Summary(
         [*(line.format(**facts) for line in lines), _direction(settings, facts["date"])],
         facts,
         f"read the passages in {facts['report']}; overlap is evidence, not a verdict.",
-        [*_notes(facts), *notes],
+        [*_notes(settings, facts), *notes],
     )

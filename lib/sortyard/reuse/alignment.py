@@ -1,22 +1,23 @@
 """Find the passages that one document shares with a source, verbatim or lightly rewritten."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from sortyard.reuse.boilerplate import Common, boilerplate_in, runs
 from sortyard.reuse.edges import Span, in_step, shared_after, shared_before, to_sentences, trimmed
-from sortyard.reuse.prints import SHORTEST_WORD, WIDTH
-from sortyard.reuse.seeds import groups_of_matches, match_words, seeds_of
+from sortyard.reuse.seeds import groups_of_matches, match_words, seeds_in, seeds_of
+from sortyard.reuse.stock import Stock
 from sortyard.reuse.words import Words, words_of
 
-_EVIDENCE = 68  # letters
-_THICK, _SAME_PHRASES = 0.27, 0.28  # shares of a passage's letters, and of its pairs of neighbouring words
+_EVIDENCE, _RARE_EVIDENCE = 68, 50  # letters
+_THICK, _RARE_THICK = 0.26, 0.21  # shares of a passage's letters
+_SOME_PHRASES, _MANY_PHRASES, _MOST_PHRASES = 0.28, 0.4, 0.55  # shares of its pairs of neighbouring words
 _DENSITY = 0.4  # the share of letters in words that have a partner
 _VERBATIM, _FEWEST_LETTERS = 0.95, 90
 _SURROUNDINGS = 100  # words
 _BETWEEN, _SKIPPED = 100, 2000  # characters between two passages, in the document and in the source
-_STRETCH, _COMMON_IN_STRETCH = 12, 8  # fingerprints
 
 
 class Passage(NamedTuple):
@@ -31,14 +32,15 @@ class Passage(NamedTuple):
 class Document:
     """A text made ready to be aligned with many sources.
 
-    `common` are the places of its fingerprints that many documents have. Where they lie thick is
-    boilerplate, whose words count neither for a passage nor against it.
+    The words of its boilerplate count neither for a passage nor against it.
     """
 
-    def __init__(self, text: str, common: Sequence[int] = ()) -> None:
-        self.words = words_of(text)
-        boilerplate = _boilerplate(self.words, common)
+    def __init__(self, text: str, stock: Stock, common: Common) -> None:
+        self.words, self._stock = words_of(text), stock
+        boilerplate = boilerplate_in(self.words, common)
         self.boilerplate_share = float(boilerplate.sum() / max(len(boilerplate), 1))
+        starts, ends = self.words.starts, self.words.ends
+        self.boilerplate = [text[starts[first] : ends[last - 1]] for first, last in runs(boilerplate)]
         self._shortest = min(_FEWEST_LETTERS, 0.8 * self.words.sizes.sum())
         self.words.sizes[boilerplate] = self.words.hashes[boilerplate] = 0
         self._seeds = seeds_of(self.words.hashes, self.words.sizes)
@@ -63,7 +65,7 @@ class Document:
             return None
         if verbatim := min(density, their_density) >= _VERBATIM:
             own, other = in_step(ours, own, theirs, other)
-        elif density >= _VERBATIM or _is_rewritten(matches, ours, own, theirs, other):
+        elif density >= _VERBATIM or _is_rewritten(matches, ours, own, theirs, other, self._stock):
             own, other = to_sentences(ours, *own), to_sentences(theirs, *other)
         else:
             return None
@@ -74,45 +76,48 @@ class Document:
         return Passage(start - before, end + after, their_start - before, their_end + after), verbatim
 
 
-def _boilerplate(words: Words, common: Sequence[int]) -> np.ndarray:
-    found = np.zeros(len(words.sizes), bool)
-    if len(common) < _COMMON_IN_STRETCH:
-        return found
-    printed = np.flatnonzero(words.sizes >= SHORTEST_WORD)
-    marked = np.isin(words.starts[printed], common)
-    stretch = np.ones(_STRETCH, int)
-    thick = np.convolve(np.convolve(marked, stretch) >= _COMMON_IN_STRETCH, stretch, "valid") > 0
-    covered = np.convolve(marked & thick, np.ones(WIDTH, int))[: len(printed)] > 0
-    found[printed[covered]] = True
-    short = np.flatnonzero(words.sizes < SHORTEST_WORD)
-    found[short] = np.append(False, covered)[np.searchsorted(printed, short)]  # they go with the word before
-    return found
+def _is_rewritten(
+    matches: np.ndarray, ours: Words, own: Span, theirs: Words, other: Span, stock: Stock
+) -> bool:
+    """Two authors on one subject share many words too, but thinly spread, seldom in the same phrases, and
+    in terms that others use as well.
 
-
-def _is_rewritten(matches: np.ndarray, ours: Words, own: Span, theirs: Words, other: Span) -> bool:
-    """Two authors on one subject share many words too, but thinly spread and seldom in the same phrases."""
-    if (evidence := _evidence(matches, ours, own, theirs, other)) < _EVIDENCE:
-        return False
-    if evidence > _THICK * ours.sizes[slice(*own)].sum():
-        return True
-    sides = ours.hashes[slice(*own)], theirs.hashes[slice(*other)]
-    phrases, their_phrases = (words[:-1] * np.uint64(3) + words[1:] for words in sides)
-    return bool(np.isin(phrases, their_phrases).mean() > _SAME_PHRASES)
-
-
-def _evidence(matches: np.ndarray, ours: Words, own: Span, theirs: Words, other: Span) -> float:
-    """The letters of the distinct words in seeds. A word that recurs nearby is more likely the subject that
-    two authors share, and counts less."""
+    The evidence is the letters of the distinct words in seeds. A word that recurs nearby is more likely the
+    subject, and counts less. The rare evidence also weighs each word by the rarest of its seeds.
+    """
     seeded = matches[:, :2].ravel()
-    seeded = seeded[(seeded >= own[0]) & (seeded < own[1])]
+    inside = (seeded >= own[0]) & (seeded < own[1])
+    seeded = seeded[inside]
     words, firsts = np.unique(ours.hashes[seeded], return_index=True)
-    letters = np.minimum(ours.sizes[seeded[firsts]], 8)
-    return float(letters @ (_uses(words, ours.hashes, *own) * _uses(words, theirs.hashes, *other)) ** -0.25)
+    evidence = np.minimum(ours.sizes[seeded[firsts]], 8)
+    if evidence.sum() >= _EVIDENCE:
+        evidence = evidence * (_uses(words, ours.hashes, *own) * _uses(words, theirs.hashes, *other)) ** -0.25
+    if evidence.sum() < _EVIDENCE:
+        return False
+    letters = ours.sizes[slice(*own)].sum()
+    phrases = _same_phrases(ours.hashes[slice(*own)], theirs.hashes[slice(*other)])
+    if phrases > _MOST_PHRASES:
+        return True
+    if evidence.sum() <= _THICK * letters and phrases <= _SOME_PHRASES:
+        return False
+    rarity, numbers = np.zeros(len(words)), words.searchsorted(ours.hashes[seeded])
+    np.maximum.at(rarity, numbers, np.repeat(stock.rarity(seeds_in(matches, ours.hashes)), 2)[inside])
+    rare = evidence @ rarity
+    return bool(rare >= _RARE_EVIDENCE and (rare > _RARE_THICK * letters or phrases > _MANY_PHRASES))
+
+
+def _same_phrases(ours: np.ndarray, theirs: np.ndarray) -> float:
+    phrases, their_phrases = (words[:-1] * np.uint64(3) + words[1:] for words in (ours, theirs))
+    return np.count_nonzero(_counts(phrases, their_phrases)) / len(phrases)
 
 
 def _uses(words: np.ndarray, hashes: np.ndarray, first: int, last: int) -> np.ndarray:
-    there = np.sort(hashes[max(0, first - _SURROUNDINGS) : last + _SURROUNDINGS])
-    return np.maximum(np.searchsorted(there, words, "right") - np.searchsorted(there, words), 1)
+    return np.maximum(_counts(words, hashes[max(0, first - _SURROUNDINGS) : last + _SURROUNDINGS]), 1)
+
+
+def _counts(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+    among = np.sort(among)
+    return among.searchsorted(values, "right") - among.searchsorted(values)
 
 
 def _joined(passages: list[Passage]) -> list[Passage]:

@@ -15,12 +15,15 @@ from pyspark.sql import functions as F
 from sortyard.reuse.buckets import IN_TASK, map_buckets
 from sortyard.reuse.documents import has_role, rank
 from sortyard.reuse.gathering import GATHERED, gather
-from sortyard.reuse.meeting import COPY, MET, QUERY, SCATTERED, meet, scatter, sieve_of
+from sortyard.reuse.index import Index
+from sortyard.reuse.meeting import COPY, MET, QUERY, SCATTERED, SOURCE, meet, scatter, sieve_of
 from sortyard.reuse.prints import PRINT
 from sortyard.runtime.frames import held
 from sortyard.runtime.workers import settle
 
 _PRINTS_IN_BUCKET = 1_000_000
+_NEARLY_ALL, _TIMES_COMMON = 0.9, 10
+_FILED = ("entry", "documents", "fingerprints")
 
 
 @dataclass(frozen=True)
@@ -30,16 +33,26 @@ class Candidates:
     found: DataFrame
     """Rows of `GATHERED`."""
     characters: int
+    sources: int
+    """How many, with those of the index."""
 
 
 def find_candidates(
-    fresh: DataFrame, common: int, cleanup: ExitStack, stored: DataFrame | None = None, stored_prints: int = 0
+    fresh: DataFrame,
+    common: int,
+    cleanup: ExitStack,
+    stored: DataFrame | None = None,
+    index: Index | None = None,
 ) -> Candidates:
     """Join fingerprinted documents with each other and with an index's. `cleanup` frees what is kept."""
     context = fresh.sparkSession.sparkContext
-    size, characters = fresh.agg(F.sum(F.length("prints")), F.sum("length")).collect()[0]
+    entry, filed, filed_prints = (index.head[fact] if index else 0 for fact in _FILED)
+    new = F.col("since").isNull() | (F.col("since") > entry)
+    sums = F.sum(F.length("prints")), F.sum("length"), F.count_if(new), F.count_if(new & has_role(SOURCE))
+    size, characters, documents, sources = fresh.agg(*sums).collect()[0]
     prints = size // PRINT.itemsize
-    prints += min(stored_prints, prints * common)
+    prints += min(filed_prints, prints * common)
+    most = int(min(_NEARLY_ALL * (filed + documents), _TIMES_COMMON * common))
     buckets = IN_TASK * max(context.defaultParallelism, ceil(prints / _PRINTS_IN_BUCKET / IN_TASK))
     others = []
     if stored is not None:
@@ -47,10 +60,10 @@ def find_candidates(
         cleanup.callback(sieve.unpersist)
         others.append(_scattered(stored, buckets, sieve))
 
-    def join(documents: DataFrame) -> DataFrame:
-        pieces = reduce(DataFrame.union, others, _scattered(documents, buckets))
-        met = map_buckets(pieces, buckets, partial(meet, common=common, buckets=buckets), MET)
-        return cleanup.enter_context(held(map_buckets(met, buckets, gather, GATHERED)))
+    def join(rows: DataFrame) -> DataFrame:
+        pieces = reduce(DataFrame.union, others, _scattered(rows, buckets))
+        met = map_buckets(pieces, buckets, partial(meet, common=common, most=most, buckets=buckets), MET)
+        return cleanup.enter_context(held(map_buckets(met, buckets, partial(gather, most=most), GATHERED)))
 
     # Copies are known only after a join. If there are enough to pass for boilerplate, it is done again.
     found = join(fresh)
@@ -59,7 +72,7 @@ def find_candidates(
         marked = found.where("copy").select("key", F.lit(COPY).alias("copy"))
         roles = F.col("roles").bitwiseOR(F.coalesce("copy", F.lit(0)))
         fresh = fresh.join(marked, "key", "left").withColumn("roles", roles).drop("copy")
-    return Candidates(fresh, join(fresh) if misled else found, characters)
+    return Candidates(fresh, join(fresh) if misled else found, characters, filed + sources)
 
 
 def _scattered(documents: DataFrame, buckets: int, sieve: Broadcast[bytes] | None = None) -> DataFrame:

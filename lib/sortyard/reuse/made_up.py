@@ -19,6 +19,12 @@ def prose(words: int, seed: object) -> str:
     return " ".join(" ".join(drawn[at : at + 12]).capitalize() + "." for at in range(0, words, 12))
 
 
+def formulaic(seed: object) -> str:
+    """An abstract on a narrow subject: some of its fifty terms of four words, and own words between them."""
+    terms = random.Random(str(seed)).sample(range(50), 15)
+    return " ".join(f"{prose(2, (seed, term))[:-1]} {prose(4, ('term', term)).lower()}" for term in terms)
+
+
 def rewritten(text: str, seed: object) -> str:
     """Drop, replace or move about one word in five."""
     draw, words = random.Random(str(seed)), text.split()

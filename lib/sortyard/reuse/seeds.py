@@ -4,6 +4,7 @@ A seed is two long words with at most two long words between them, in either ord
 both texts have: a row of the two words' numbers in the document, then in the source.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,17 @@ class Seeds(NamedTuple):
     seconds: np.ndarray
 
 
+@njit(cache=True, nogil=True, forceinline=True)
+def _seed(first: np.uint64, second: np.uint64) -> np.uint64:
+    return mix(min(first, second), max(first, second))
+
+
+@njit(cache=True, nogil=True)
+def seeds_in(matches: np.ndarray, ours: np.ndarray) -> np.ndarray:
+    """The hash of each match's seed."""
+    return np.array([_seed(ours[match[0]], ours[match[1]]) for match in matches])
+
+
 @njit(cache=True, nogil=True)
 def seeds_of(hashes: np.ndarray, sizes: np.ndarray) -> Seeds:
     long = np.flatnonzero(sizes >= LONG)
@@ -34,7 +46,7 @@ def seeds_of(hashes: np.ndarray, sizes: np.ndarray) -> Seeds:
     firsts, seconds = np.empty(len(seeds), np.int64), np.empty(len(seeds), np.int64)
     for at, first in enumerate(long):
         for second in long[at + 1 : at + 1 + _APART]:
-            seeds[count] = mix(min(hashes[first], hashes[second]), max(hashes[first], hashes[second]))
+            seeds[count] = _seed(hashes[first], hashes[second])
             firsts[count], seconds[count] = first, second
             count += 1
     order = np.argsort(seeds[:count], kind="mergesort")
@@ -44,11 +56,12 @@ def seeds_of(hashes: np.ndarray, sizes: np.ndarray) -> Seeds:
 def groups_of_matches(ours: Seeds, theirs: Seeds) -> list[np.ndarray]:
     """Matches that lie close together in both texts, each group in the document's order."""
     matches = _matches(ours, theirs)
-    matches = matches[np.argsort(matches[:, 0], kind="stable")]
+    matches = matches.take(matches[:, 0].argsort(kind="stable"), 0)
     groups = _groups(matches)
-    large = np.flatnonzero(np.bincount(groups)[groups] >= _FEWEST)
-    order = large[np.argsort(groups[large], kind="stable")]
-    return np.split(matches[order], np.flatnonzero(np.diff(groups[order])) + 1) if len(order) else []
+    matches = matches.take(groups.argsort(kind="stable"), 0)
+    sizes = np.bincount(groups)
+    bounds = pairwise([0, *sizes[sizes > 0].cumsum().tolist()])
+    return [matches[start:end] for start, end in bounds if end - start >= _FEWEST]
 
 
 @njit(cache=True, nogil=True)

@@ -20,7 +20,7 @@ class ReuseSettings(Writing, Reading):
     date: str | None = Field(
         None, description="the column of dates; by default one named date or year, and '' for none"
     )
-    common: int = Field(20, ge=2, le=1000, description="text in more documents than this is boilerplate")
+    common: int = Field(20, ge=2, le=1000, description="boilerplate is in more documents than this")
     period: Period | None = Field(None, description="write this period, and leave the others as they are")
 
     @model_validator(mode="after")

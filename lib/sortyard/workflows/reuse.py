@@ -40,8 +40,7 @@ def run(settings: ReuseSettings) -> Summary:
         with step("Finding candidates"):
             fresh = cleanup.enter_context(held(comparison.fresh))
             stored = comparison.stored(fresh, filing=bool(settings.index))
-            size = index.head["fingerprints"] if index else 0
-            candidates = find_candidates(fresh, settings.common, cleanup, stored, size)
+            candidates = find_candidates(fresh, settings.common, cleanup, stored, index)
         with step("Aligning passages"):
             everything = fresh.unionByName(stored) if stored else fresh
             found = cleanup.enter_context(held(findings(candidates, everything)))
