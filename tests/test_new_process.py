@@ -1,4 +1,4 @@
-"""What only a fresh process shows: spark-submit, and a caller's own SparkSession."""
+"""What only a fresh process shows: the command, spark-submit, and a caller's own SparkSession."""
 
 import json
 import os
@@ -60,3 +60,8 @@ def test_spark_submit_trains_and_scores(run, trained):
 
 def test_a_session_without_delta_loads_a_stock_model_and_writes_delta(run, trained):
     assert run(sys.executable, "-c", OWN_SESSION) == [True, "02.30", 1]
+
+
+def test_the_command_launches_its_own_java_and_prints_only_the_summary(run, trained):
+    flags = "--model products --input coded.csv --output scored.csv --json"
+    assert run(BIN / "sortyard", "score", *flags.split())["rows"] == 800

@@ -32,6 +32,7 @@ COMMANDS = (
     "reuse",
     "compare",
 )
+WITHOUT_SPARK = ("promote",)
 
 
 def settings_of(command: str) -> type[Settings]:
@@ -40,9 +41,13 @@ def settings_of(command: str) -> type[Settings]:
     return getattr(module, f"{command.title().replace(' ', '')}Settings")
 
 
-def run(command: str, given: dict[str, Any], config: str | Path | None = None) -> Summary:
-    """Check the settings, then do the work."""
+def run(
+    command: str, given: dict[str, Any], config: str | Path | None = None, alone: bool = False
+) -> Summary:
+    """Check the settings, then do the work. `alone` says that the process will do nothing else."""
     settings = settings_of(command).gather(given, config)
+    if alone and command not in WITHOUT_SPARK:
+        import_module("sortyard.runtime.launching").launch_early(settings)
     return import_module("sortyard.workflows.execute").execute(command, settings)
 
 

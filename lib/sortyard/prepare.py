@@ -1,11 +1,15 @@
-"""`python -m sortyard.prepare`: fetch the jars and compile the kernels, so that no first run waits."""
+"""`python -m sortyard.prepare`: fetch the jars, compile the kernels and archive Java's classes."""
 
 from argparse import ArgumentParser
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyspark.sql import Window
+from pyspark.sql import functions as F
 
+from sortyard.coding.made_up import catalogue
 from sortyard.errors import SortyardError
 from sortyard.learners.linear.fitting import Problem
 from sortyard.learners.linear.kernel import Scorer
@@ -16,6 +20,10 @@ from sortyard.reuse.meeting import QUERY, SOURCE, meet, scatter
 from sortyard.reuse.prints import prints_of
 from sortyard.reuse.words import words_of
 from sortyard.runtime.jars import DELTA, S3, SPARK_NLP, SPARK_NLP_ONNX, jar_files, jar_folder
+from sortyard.runtime.launching import archiving_classes
+from sortyard.runtime.reading import read_table
+from sortyard.runtime.writing import Destination
+from sortyard.settings.base import Reading
 from sortyard.text.encoders.checkpoint import find_checkpoint
 from sortyard.text.folding import fingerprints
 from sortyard.text.representations import DEFAULT_ENCODERS
@@ -27,7 +35,23 @@ def prepare() -> None:
     Scorer(Problem(examples, 2).fit(Penalty(1.0)), 2)(pa.array(examples.text))
     fingerprints(pa.array(examples.text))
     _compile_reuse()
-    print(f"Sortyard is ready. Its jars are in {jar_folder()}.")
+
+
+def _use_spark(home: Path) -> None:
+    """Load the classes that most commands need: CSV and Parquet, Arrow, a join, a window and Delta."""
+    catalogue(50).to_csv(home / "titles.csv", index=False)
+    titles = read_table(Reading(input=f"{home}/titles.csv", home=home)).frame
+    Destination(f"{home}/titles.parquet", "score", False).write(titles)
+    for source in ("titles.parquet", "scored"):
+        rows = read_table(Reading(input=f"{home}/{source}", home=home)).frame.select("id", "title")
+        last = rows.groupBy("title").agg(F.max("id").alias("last"))
+        rows = rows.join(last, "title").withColumn(
+            "n", F.rank().over(Window.partitionBy("last").orderBy("id"))
+        )
+        Destination(f"{home}/scored", "score", False).write(
+            rows.mapInArrow(lambda batches: batches, rows.schema)
+        )
+    rows.toPandas()
 
 
 def _compile_reuse() -> None:
@@ -53,11 +77,16 @@ if __name__ == "__main__":
         "--offline",
         nargs="*",
         metavar="ENCODER",
-        help="also fetch every jar, and these or the default encoders",
+        help="for another machine: fetch every jar, and these or the default encoders; archive nothing",
     )
     try:
-        if (encoders := parser.parse_args().offline) is not None:
-            gather(encoders)
+        encoders = parser.parse_args().offline
         prepare()
+        if encoders is None:
+            with archiving_classes() as home:
+                _use_spark(home)
+        else:
+            gather(encoders)
     except SortyardError as error:
         raise SystemExit(str(error)) from None
+    print(f"Sortyard is ready. Its jars are in {jar_folder()}.")

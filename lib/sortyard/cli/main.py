@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     command, config, as_json = given.pop("command"), given.pop("config"), given.pop("json")
     try:
         with redirect_stdout(sys.stderr):
-            summary = commands.run(command, given, config)
+            summary = commands.run(command, given, config, alone=arguments is None)
     except SortyardError as error:
         print(plain(f"sortyard {command}: {error}"), file=sys.stderr)
         return 2

@@ -27,7 +27,8 @@ from sortyard.runtime.formats.in_memory import as_frame
 from sortyard.runtime.formats.json_lines import read_json
 from sortyard.runtime.formats.left_out import rejecting
 from sortyard.runtime.formats.workbook import read_workbooks
-from sortyard.runtime.session import adopt, configured, session, submitted
+from sortyard.runtime.launching import submitted
+from sortyard.runtime.session import adopt, configured, session
 from sortyard.settings.base import Reading, Settings, Source
 
 

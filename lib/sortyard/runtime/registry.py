@@ -21,7 +21,7 @@ from sortyard.runtime.faults import explained
 from sortyard.runtime.files import Location
 from sortyard.runtime.session import is_local
 from sortyard.runtime.sharing import require_shared
-from sortyard.runtime.stages import FORMAT_VERSION
+from sortyard.runtime.stages import FORMAT_VERSION, read_stage
 from sortyard.runtime.tracking import Run, Store
 from sortyard.runtime.trust import check_model
 from sortyard.settings.base import Settings
@@ -125,7 +125,8 @@ def load_version(settings: Settings, version: Version) -> PipelineModel:
     """Open a model, with the jars that it needs. Only stages of Sortyard, Spark and Spark NLP load."""
     with tempfile.TemporaryDirectory() as work:
         folder = artifact(settings.home, version, "model", work)
-        check_model(folder / DATA, str(version), settings.home)
+        if check_model(folder / DATA, str(version), settings.home):
+            return read_stage(folder / DATA)
         if is_local(SparkSession.active()):
             return PipelineModel.load(f"file:{folder / DATA}")
         with staged(settings, work) as shared:  # every trusted stage reads its data at once

@@ -12,7 +12,7 @@ from pyspark import SparkConf, SparkContext, SparkFiles
 from pyspark.sql import DataFrame, SparkSession
 
 from sortyard.runtime.jars import DELTA, SPARK_NLP, jar_files
-from sortyard.runtime.java import find_java
+from sortyard.runtime.launching import launch
 from sortyard.runtime.progress import step
 
 CATALOG = "spark.sql.catalog.spark_catalog"
@@ -33,7 +33,6 @@ LOCAL_DEFAULTS = {
     "spark.sql.shuffle.partitions": str(2 * CORES),
     "spark.databricks.delta.snapshotPartitions": "1",
 }
-JAVA_OPTIONS = "-XX:+UseParallelGC -Darrow.enable_unsafe_memory_access=true"
 _loaded: set[str] = set()
 
 
@@ -75,11 +74,6 @@ def configured(key: str, value: str) -> Iterator[None]:
         yield
     finally:
         conf.set(key, before)
-
-
-def submitted() -> bool:
-    """Whether spark-submit started this process."""
-    return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
 def is_local(spark: SparkSession) -> bool:
@@ -137,8 +131,7 @@ def _copy_with_delta(theirs: SparkSession) -> SparkSession:
 
 
 def _start(home: Path) -> SparkSession:
-    if not submitted() and SparkContext._gateway is None:
-        _launch_jvm(home)
+    launch(home)
     SparkContext._ensure_initialized()
     _add_to_driver(DELTA)
     conf = SparkConf()
@@ -149,20 +142,3 @@ def _start(home: Path) -> SparkSession:
     for key, value in defaults.items():
         conf.setIfMissing(key, value)
     return SparkSession.builder.config(conf=conf).getOrCreate()
-
-
-def _launch_jvm(home: Path) -> None:
-    """Start the JVM of a laptop run, with its log in a file."""
-    find_java()
-    jar_files(DELTA)
-    home.mkdir(parents=True, exist_ok=True)
-    os.environ["SORTYARD_SPARK_LOG"] = str(home / "spark.log")
-    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    logging = Path(__file__).with_name("log4j2.properties").as_uri()
-    conf = SparkConf(loadDefaults=False)
-    conf.set("spark.driver.memory", os.environ.get("SPARK_DRIVER_MEMORY", "4g"))
-    conf.set("spark.ui.showConsoleProgress", "false")
-    conf.set("spark.driver.defaultJavaOptions", f"{JAVA_OPTIONS} -Dlog4j2.configurationFile={logging}")
-    SparkContext._ensure_initialized(conf=conf)
-    system = jvm().java.lang.System
-    system.setOut(system.err)  # standard output is for the summary

@@ -1,12 +1,15 @@
 """The base of Sortyard's Spark ML stages: plain keyword options and arrays, saved without pickles."""
 
+import json
 import tempfile
 from dataclasses import dataclass, field, fields
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, Self, dataclass_transform
 
 import numpy as np
 from pyspark.ml.param import Params
+from pyspark.ml.pipeline import PipelineModel, PipelineSharedReadWrite
 from pyspark.ml.util import (
     DefaultParamsReadable,
     DefaultParamsReader,
@@ -20,6 +23,7 @@ from sortyard.errors import ModelError
 from sortyard.runtime.files import Location
 
 FORMAT_VERSION = 1
+METADATA, ARRAYS = "metadata/part-00000", "arrays.safetensors"
 Arrays = dict[str, np.ndarray]
 
 
@@ -55,27 +59,35 @@ class _Writer(DefaultParamsWriter):
         state = {each.name: getattr(stage, each.name) for each in fields(stage)}
         arrays = state.pop("arrays", None)
         extra = {"format": FORMAT_VERSION, "state": state, "has_arrays": bool(arrays)}
-        self.saveMetadata(stage, path, self.sc, extraMetadata=extra)
+        metadata = self._get_metadata_to_save(stage, self.sc, extraMetadata=extra)
+        (Location(path) / METADATA).write(f"{metadata}\n".encode())
         if arrays:
             with tempfile.TemporaryDirectory() as folder:
                 local = str(Path(folder, "arrays"))
                 save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, local)
-                (Location(path) / "arrays.safetensors").upload(local)
+                (Location(path) / ARRAYS).upload(local)
 
 
 class _Reader(DefaultParamsReader):
     def load(self, path: str) -> Any:
-        metadata = self.loadMetadata(path, self.sc)
-        if metadata["format"] > FORMAT_VERSION:
-            raise ModelError(
-                f"The model has format {metadata['format']}; this Sortyard reads up to {FORMAT_VERSION}.",
-                "Upgrade Sortyard.",
-            )
-        state = metadata["state"]
-        if metadata["has_arrays"]:
-            with tempfile.TemporaryDirectory() as folder:
-                local = str(Path(folder, "arrays"))
-                (Location(path) / "arrays.safetensors").download(local)
-                state["arrays"] = load_file(local)
-        stage: Any = self.cls(**state)
-        return stage._resetUid(metadata["uid"])
+        with tempfile.TemporaryDirectory() as folder:
+            Location(path).download(folder)
+            return read_stage(Path(folder))
+
+
+def read_stage(folder: Path) -> Any:
+    """Open a stage, or a pipeline of Sortyard's stages alone, from the local disk with no Spark job."""
+    metadata = json.loads((folder / METADATA).read_bytes())
+    if uids := metadata["paramMap"].get("stageUids"):
+        inner = str(folder / "stages")
+        paths = (
+            PipelineSharedReadWrite.getStagePath(uid, at, len(uids), inner) for at, uid in enumerate(uids)
+        )
+        return PipelineModel([read_stage(Path(path)) for path in paths])._resetUid(metadata["uid"])
+    if metadata["format"] > FORMAT_VERSION:
+        raise ModelError(
+            f"The model has format {metadata['format']}; this Sortyard reads up to {FORMAT_VERSION}.",
+            "Upgrade Sortyard.",
+        )
+    arrays = {"arrays": load_file(folder / ARRAYS)} if metadata["has_arrays"] else {}
+    return resolve_name(metadata["class"])(**metadata["state"], **arrays)._resetUid(metadata["uid"])

@@ -37,8 +37,11 @@ JAVA_CLASSES = (  # Spark NLP keeps a tokenizer's patterns as serialised Java ob
 )
 
 
-def check_model(folder: Path, name: str, home: Path) -> None:
-    """Refuse a model that could run code as it loads. Leave Spark running, with the jars that it needs."""
+def check_model(folder: Path, name: str, home: Path) -> bool:
+    """Refuse a model that could run code as it loads, and say whether all its stages are Sortyard's.
+
+    Spark is left running, with the jars that the model needs.
+    """
     found = {path: path.relative_to(folder) for path in folder.rglob("*")}
     read = [path for path in found if path.is_file() and not path.name.startswith((".", "_"))]
     try:
@@ -57,6 +60,7 @@ def check_model(folder: Path, name: str, home: Path) -> None:
         foreign = [str(found[file]) for file in read if "fields" in found[file].parts and not _is_data(file)]
     if foreign:
         raise ModelError(f"{name} holds what Sortyard will not load: {listing(sorted(foreign))}.")
+    return all(each.startswith(("sortyard.", "pyspark.")) for each in classes)
 
 
 def _is_our_stage(name: str) -> bool:
