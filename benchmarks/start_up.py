@@ -7,7 +7,6 @@ same Parquet file and writes it as a new Delta table. Each figure is the median 
 """
 
 import argparse
-import os
 import statistics
 import subprocess
 import sys
@@ -19,44 +18,31 @@ import pandas as pd
 
 from sortyard.runtime.jars import DELTA, jar_files
 from sortyard.runtime.session import CATALOG, DEFAULTS
+from whole_command import BIN, ENVIRONMENT, INTERFACES, line_of, measure
 
-BIN, JOBS = Path(sys.executable).parent, Path(__file__).absolute().parents[1] / "jobs"
 BARE = """
-import sys
 from pyspark.sql import SparkSession
-spark = SparkSession.builder.config(map={}).getOrCreate()
-spark.read.parquet("titles.parquet").write.format("delta").save(sys.argv[1])
+spark = SparkSession.builder.config(map={spark}).getOrCreate()
+spark.read.parquet({input!r}).write.format("delta").save({output!r} + "-bare")
 """
-FUNCTION = "import sys, sortyard; sortyard.score(model='food', input='titles.parquet', output=sys.argv[1])"
-FLAGS = ["--model", "food", "--input", "titles.parquet", "--output"]
 
 
-def lines() -> dict[str, list[str | Path]]:
-    """Each takes the output as its last argument."""
-    settings = {name: DEFAULTS[name] for name in ("spark.sql.extensions", CATALOG)}
-    settings |= {"spark.jars": ",".join(map(str, jar_files(DELTA))), "spark.ui.enabled": "false"}
+def lines(settings: dict[str, str]) -> dict[str, list[str | Path]]:
+    spark = {name: DEFAULTS[name] for name in ("spark.sql.extensions", CATALOG)}
+    spark |= {"spark.jars": ",".join(map(str, jar_files(DELTA))), "spark.ui.enabled": "false"}
     return {
-        "bare Spark": [sys.executable, "-c", BARE.format(settings)],
-        "sortyard score": [BIN / "sortyard", "score", *FLAGS],
-        "sortyard.score()": [sys.executable, "-c", FUNCTION],
-        "spark-submit jobs/score.py": [BIN / "spark-submit", JOBS / "score.py", *FLAGS],
-        "sortyard --help": [BIN / "sortyard", "--help"],
-        "a mistake in a flag": [BIN / "sortyard", "score", "--seed", "many", *FLAGS],
+        "bare Spark": [sys.executable, "-c", BARE.format(spark=spark, **settings)],
+        **{way: line_of("score", way, settings | {"output": settings["output"] + way}) for way in INTERFACES},
+        "--help": [BIN / "sortyard", "--help"],
+        "a mistake in a flag": line_of("score", "command", settings | {"seed": "many"}),
     }
 
 
-def seconds(line: list[str | Path], folder: str, status: int = 0) -> float:
-    """Until the process has ended; a JVM that it leaves behind is given time to end too."""
-    environment = os.environ | {
-        "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
-        "SPARK_LOCAL_IP": "127.0.0.1",
-    }
+def seconds(line: list[str | Path], status: int) -> float:
     started, quiet = time.perf_counter(), subprocess.DEVNULL
-    if subprocess.call(line, cwd=folder, env=environment, stdout=quiet, stderr=quiet) != status:
+    if subprocess.call(line, env=ENVIRONMENT, stdout=quiet, stderr=quiet) != status:
         raise SystemExit(f"This failed: {line}")
-    taken = time.perf_counter() - started
-    time.sleep(0.5)
-    return taken
+    return time.perf_counter() - started
 
 
 def main() -> None:
@@ -64,14 +50,15 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    food, times = options.data.absolute() / "ecoicop", {name: list[float]() for name in lines()}
-    with tempfile.TemporaryDirectory() as folder:
-        pd.read_parquet(food / "test.parquet")[["id", "text"]][:1000].to_parquet(f"{folder}/titles.parquet")
-        learning = ["--text", "text", "--label", "label", "--model", "food"]
-        seconds([BIN / "sortyard", "train", "--input", food / "train.parquet", *learning], folder)
+    food, times = options.data / "ecoicop", dict[str, list[float]]()
+    with tempfile.TemporaryDirectory() as home:
+        settings = {"model": "food", "input": f"{home}/titles.parquet", "home": home}
+        pd.read_parquet(food / "test.parquet")[["id", "text"]][:1000].to_parquet(settings["input"])
+        measure("train", input=food / "train.parquet", text="text", label="label", model="food", home=home)
         for run in range(options.runs):
-            for at, (name, line) in enumerate(lines().items()):
-                times[name].append(seconds([*line, f"out-{run}-{at}"], folder, 2 if "mistake" in name else 0))
+            for name, line in lines(settings | {"output": f"{home}/out{run}"}).items():
+                time.sleep(0.5)  # the last JVM ends just after its Python
+                times.setdefault(name, []).append(seconds(line, 2 if "mistake" in name else 0))
     medians = {name: statistics.median(each) for name, each in times.items()}
     for name, median in medians.items():
         print(f"{name}: {median:.2f} s, {median / medians['bare Spark']:.2f} times the bare Spark")

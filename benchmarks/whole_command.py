@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,10 @@ import psutil
 
 from sortyard.settings.base import flag
 
+INTERFACES = ("command", "python", "spark-submit")
+BIN, JOBS = Path(sys.executable).parent, Path(__file__).absolute().parents[1] / "jobs"
+ENVIRONMENT = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "SPARK_LOCAL_IP": "127.0.0.1"}
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -25,17 +30,32 @@ class Measured:
         return f"{self.seconds:.1f} s, {self.peak_bytes / 1e9:.2f} GB at the peak"
 
 
-def measure(command: str, **settings: Any) -> Measured:
+def line_of(command: str, through: str, settings: dict[str, Any]) -> list[str | Path]:
+    """What runs a command through one of the `INTERFACES`, and prints its summary as JSON."""
+    name, texts = command.replace(" ", "_"), {name: str(value) for name, value in settings.items()}
+    flags = [*(part for name, value in texts.items() for part in (flag(name), value)), "--json"]
+    if through == "python":
+        call = f"print(json.dumps(dict(sortyard.{name}(**{texts})), default=str))"
+        return [sys.executable, "-c", f"import json, sortyard; {call}"]
+    if through == "spark-submit":
+        return [BIN / "spark-submit", "--driver-memory", "4g", JOBS / f"{name}.py", *flags]
+    return [BIN / "sortyard", *command.split(), *flags]
+
+
+def measure(command: str, through: str = "command", **settings: Any) -> Measured:
     """Memory is the sum of the resident sizes, looked at five times a second."""
-    flags = [part for name, value in settings.items() for part in (flag(name), str(value))]
-    line = [str(Path(sys.executable).with_name("sortyard")), *command.split(), *flags, "--json"]
-    started, peak = time.perf_counter(), 0
-    with tempfile.TemporaryFile() as output, psutil.Popen(line, stdout=output) as process:
+    line, started, peak = line_of(command, through, settings), time.perf_counter(), 0
+    with (
+        tempfile.TemporaryFile() as output,
+        subprocess.Popen(line, stdout=output, env=ENVIRONMENT) as process,
+    ):
         while process.poll() is None:
             with contextlib.suppress(psutil.NoSuchProcess):
-                family = (process, *process.children(recursive=True))
+                top = psutil.Process(process.pid)
+                family = (top, *top.children(recursive=True))
                 peak = max(peak, sum(each.memory_info().rss for each in family))
-            time.sleep(0.2)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(0.2)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, line)
         output.seek(0)

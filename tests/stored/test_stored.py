@@ -11,6 +11,7 @@ from pyspark.ml import PipelineModel
 
 import sortyard
 from sortyard.errors import ModelError
+from sortyard.runtime.stages import read_stage
 from sortyard.runtime.trust import check_model
 
 
@@ -30,8 +31,9 @@ def test_each_model_answers_as_it_did(spark, stored):
     for path in models:
         known, folder = json.loads(path.read_text()), path.with_suffix("")
         expected = pd.DataFrame(known["rows"]).drop(columns="alternatives", errors="ignore")
-        check_model(folder, folder.name, stored)
-        scored = PipelineModel.load(str(folder)).transform(spark.createDataFrame(expected[known["columns"]]))
+        own = check_model(folder, folder.name, stored)
+        model = read_stage(folder) if own else PipelineModel.load(str(folder))
+        scored = model.transform(spark.createDataFrame(expected[known["columns"]]))
         found = pd.DataFrame([row.asDict() for row in scored.collect()])[list(expected)]
         pd.testing.assert_frame_equal(
             found, expected, atol=2e-3, obj=folder.name
