@@ -1,6 +1,6 @@
 """Time and peak memory of each command, at a usual size and at ten times that.
 
-    python benchmarks/every_command.py DATA [--times 1 10] [--only titles abstracts documents table] [--through I]
+    python benchmarks/every_command.py DATA [--times 1 10] [--only titles table] [--through spark-submit]
 
 Each command has a process of its own, so its time includes starting Spark. `demo` has no size.
 """
