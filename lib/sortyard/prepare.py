@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
+from sortyard.clustering.neighbours import largest_in_rows
 from sortyard.coding.made_up import catalogue
 from sortyard.errors import SortyardError
 from sortyard.learners.linear.fitting import Problem
@@ -34,6 +35,7 @@ def prepare() -> None:
     examples = pd.DataFrame({"text": ["milk", "bread"], "label": [0, 1], "share": 1.0})
     Scorer(Problem(examples, 2).fit(Penalty(1.0)), 2)(pa.array(examples.text))
     fingerprints(pa.array(examples.text))
+    largest_in_rows(np.eye(2, dtype=np.float32), 1)
     _compile_reuse()
 
 
