@@ -11,7 +11,7 @@ from sortyard.reuse.alignment import Document, Passage, covered, without_repeats
 from sortyard.reuse.boilerplate import Common
 from sortyard.reuse.made_up import LICENCE, formulaic, prose, rewritten
 from sortyard.reuse.prints import PLACE, PLACE_BITS, VERSION, prints_of
-from sortyard.reuse.seeds import groups_of_matches, seeds_of
+from sortyard.reuse.seeds import groups_of_matches, seeds_of, sieve_for
 from sortyard.reuse.stock import stock_of
 from sortyard.reuse.words import words_of
 from sortyard.text.folding import fold_character
@@ -171,6 +171,16 @@ def test_a_repeated_sentence_gives_matches_in_proportion(sentence):
 
     assert matches(500) < 10.2 * matches(50)
     assert covered(align(sentence * 500, sentence * 300)) > 0.99 * len(sentence * 500)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_sieve_changes_no_match(seed):
+    ours, theirs = words_of(formulaic(seed)), words_of(f"{formulaic(-1 - seed)} {prose(300, seed)} " * 6)
+    own = seeds_of(ours.hashes, ours.sizes)
+    every, sieved = (seeds_of(theirs.hashes, theirs.sizes, *sieve) for sieve in ([], [sieve_for(own)]))
+    assert len(sieved.hashes) < len(every.hashes) / 4
+    first, second = ([group.tolist() for group in groups_of_matches(own, each)] for each in (every, sieved))
+    assert first == second != []
 
 
 @settings(max_examples=100, deadline=None, derandomize=True)

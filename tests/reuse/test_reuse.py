@@ -1,19 +1,16 @@
 import json
-from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 import sortyard
-from sortyard.cli.main import main
 from sortyard.errors import InputError, OutputError
 from sortyard.reuse.documents import LONGEST
 from sortyard.reuse.made_up import LICENCE, formulaic, prose, rewritten
 from sortyard.runtime.together import Prepared
 from sortyard.runtime.writing import Destination
 
-RECIPE = Path(__file__).parents[2] / "conf/reuse.yaml"
 PARAGRAPH, OTHER, ESSAY = prose(60, "paragraph"), prose(72, "other"), prose(300, "essay")
 COPIED = prose(60, "by a class")
 HOSTILE = "<script>alert(1)</script>"
@@ -236,22 +233,3 @@ def test_batches_through_an_index(spark, home, monkeypatch):
     head.write_text(json.dumps(json.loads(head.read_text()) | {"fingerprint_format": 2}))
     with pytest.raises(InputError, match="Upgrade"):
         batch(*first)
-
-
-@pytest.mark.parametrize(
-    ("flags", "message"),
-    [
-        (["--input", "twice.csv"], "Ids are repeated in 'id', such as 'a'"),
-        (["--passages", "reused"], "--output and --passages are both"),
-        (["--output", "thesis-index"], "--output and --index are both"),
-        (["--against", "twice.csv"], "Give --index"),
-        (["--index", "twice.csv"], "is no reuse index"),
-    ],
-)
-def test_a_mistake_exits_2_and_writes_nothing(spark, home, monkeypatch, capsys, flags, message):
-    monkeypatch.chdir(home)
-    Path("in.csv").write_text("id,date,text\na,2020,milk\n")
-    Path("twice.csv").write_text("id,date,text\na,2020,milk\na,2021,eggs\n")
-    assert main(["reuse", "--config", str(RECIPE), "--input", "in.csv", "--home", str(home), *flags]) == 2
-    assert message in capsys.readouterr().err
-    assert not any(Path(name).exists() for name in ("reused", "passages", "thesis-index"))

@@ -7,7 +7,7 @@ import numpy as np
 
 from sortyard.reuse.boilerplate import Common, boilerplate_in, runs
 from sortyard.reuse.edges import Span, in_step, shared_after, shared_before, to_sentences, trimmed
-from sortyard.reuse.seeds import groups_of_matches, match_words, seeds_in, seeds_of
+from sortyard.reuse.seeds import groups_of_matches, match_words, seeds_in, seeds_of, sieve_for
 from sortyard.reuse.stock import Stock
 from sortyard.reuse.words import Words, words_of
 
@@ -44,11 +44,12 @@ class Document:
         self._shortest = min(_FEWEST_LETTERS, 0.8 * self.words.sizes.sum())
         self.words.sizes[boilerplate] = self.words.hashes[boilerplate] = 0
         self._seeds = seeds_of(self.words.hashes, self.words.sizes)
+        self._sieve = sieve_for(self._seeds)
 
     def passages(self, text: str, offset: int = 0) -> list[Passage]:
         """Align with a source's text, or with the part of it that starts at `offset`."""
         source = words_of(text)
-        groups = groups_of_matches(self._seeds, seeds_of(source.hashes, source.sizes))
+        groups = groups_of_matches(self._seeds, seeds_of(source.hashes, source.sizes, self._sieve))
         judged = list(filter(None, (self._passage(group, source) for group in groups)))
         found = [passage for passage, verbatim in judged if verbatim]
         found += _joined(without_repeats(passage for passage, verbatim in judged if not verbatim))

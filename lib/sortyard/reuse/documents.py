@@ -20,6 +20,7 @@ FEWEST_WORDS = 10
 STATUSES = ("ok", "empty", "too_short", "too_long")
 _READ = StructType().add("status", StringType()).add("digest", LongType()).add("prints", BinaryType())
 _BATCH_BYTES = 32 << 20
+_COMPRESSED = "spark.sql.inMemoryColumnarStorage.compressed"  # costs time, and shrinks no text or hash
 _UNDATED = 1 << 62
 
 
@@ -81,6 +82,7 @@ def rank() -> Column:
 def whole_texts(row_bytes: float) -> AbstractContextManager[object]:
     """Spark counts its batches in rows, and thousands of theses do not fit in one."""
     with ExitStack() as stack:
+        stack.enter_context(configured(_COMPRESSED, "false"))
         for setting in (BATCH_ROWS, "spark.sql.parquet.columnarReaderBatchSize"):
             stack.enter_context(configured(setting, str(min(512, max(4, int(_BATCH_BYTES / row_bytes))))))
         return stack.pop_all()

@@ -18,6 +18,7 @@ _REPEATS = 4  # of one seed in the source, which keeps repetitive texts from tak
 _GAP = 30  # words between two matches of one passage
 _REACH = 20  # words that a word may have moved
 _FEWEST = 3
+_EVERY = np.ones(1, bool)
 
 
 class Seeds(NamedTuple):
@@ -39,8 +40,19 @@ def seeds_in(matches: np.ndarray, ours: np.ndarray) -> np.ndarray:
     return np.array([_seed(ours[match[0]], ours[match[1]]) for match in matches])
 
 
+def seeds_of(hashes: np.ndarray, sizes: np.ndarray, sieve: np.ndarray = _EVERY) -> Seeds:
+    return _seeds(hashes, sizes, sieve)
+
+
+def sieve_for(seeds: Seeds) -> np.ndarray:
+    """A table by the last bits of a hash, which passes these seeds and spares sorting most others."""
+    sieve = np.zeros(16 << len(seeds.hashes).bit_length(), bool)
+    sieve[seeds.hashes & np.uint64(len(sieve) - 1)] = True
+    return sieve
+
+
 @njit(cache=True, nogil=True)
-def seeds_of(hashes: np.ndarray, sizes: np.ndarray) -> Seeds:
+def _seeds(hashes: np.ndarray, sizes: np.ndarray, sieve: np.ndarray) -> Seeds:
     long = np.flatnonzero(sizes >= LONG)
     seeds, count = np.empty(len(long) * _APART, np.uint64), 0
     firsts, seconds = np.empty(len(seeds), np.int64), np.empty(len(seeds), np.int64)
@@ -48,7 +60,7 @@ def seeds_of(hashes: np.ndarray, sizes: np.ndarray) -> Seeds:
         for second in long[at + 1 : at + 1 + _APART]:
             seeds[count] = _seed(hashes[first], hashes[second])
             firsts[count], seconds[count] = first, second
-            count += 1
+            count += int(sieve[seeds[count] & np.uint64(len(sieve) - 1)])
     order = np.argsort(seeds[:count], kind="mergesort")
     return Seeds(seeds[order], firsts[order], seconds[order])
 
