@@ -5,7 +5,7 @@ import numpy as np
 
 from sortyard.clustering.geometry import blocks, unit
 
-_PLACING_NEIGHBOURS = 10
+PLACING_NEIGHBOURS = 10
 _SOFTENING = 0.01  # added to a cosine distance before it is inverted into a weight
 _OWN_WEIGHT = 0.3
 
@@ -28,9 +28,10 @@ def largest_in_rows(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndar
     return columns, values
 
 
-def most_similar(points: np.ndarray, among: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each point, the rows of `among` with the highest cosines, and those cosines."""
-    found = [largest_in_rows(block @ among.T, min(count, len(among))) for block in blocks(points, len(among))]
+def most_similar(points: np.ndarray, others: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each point, the rows of `others` with the highest cosines, and those cosines."""
+    count = min(count, len(others))
+    found = [largest_in_rows(block @ others.T, count) for block in blocks(points, len(others))]
     return np.vstack([rows for rows, _ in found]), np.vstack([cosines for _, cosines in found])
 
 
@@ -39,9 +40,13 @@ def project(points: np.ndarray, mean: np.ndarray, axes: np.ndarray) -> np.ndarra
 
 
 def smooth(points: np.ndarray, space: dict[str, np.ndarray]) -> np.ndarray:
-    """Move each point to where its closest landmarks have gone, keeping a little of its own direction."""
+    """Where points lie in a smoothed space."""
     own = project(points, space["mean"], space["axes"])
-    rows, cosines = most_similar(own, space["landmarks"], _PLACING_NEIGHBOURS)
+    return among(own, *most_similar(own, space["landmarks"], PLACING_NEIGHBOURS), space["smoothed"])
+
+
+def among(own: np.ndarray, rows: np.ndarray, cosines: np.ndarray, smoothed: np.ndarray) -> np.ndarray:
+    """Move each point to where its closest landmarks have gone, keeping a little of its own direction."""
     weights = 1 / (1 + _SOFTENING - cosines)
-    around = sum(weights[:, [rank]] * space["smoothed"][rows[:, rank]] for rank in range(rows.shape[1]))
+    around = sum(weights[:, [rank]] * smoothed[rows[:, rank]] for rank in range(rows.shape[1]))
     return unit(around / weights.sum(axis=1, keepdims=True) + _OWN_WEIGHT * own)

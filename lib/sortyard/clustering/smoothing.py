@@ -8,13 +8,15 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from sortyard.clustering.geometry import centres_of, membership, unit
-from sortyard.clustering.neighbours import most_similar, project, smooth
+from sortyard.clustering.neighbours import PLACING_NEIGHBOURS, among, most_similar, project
 
 _WIDEST = 384
 _FIRST_AXES = 64
 _AXES = 128
 _NEIGHBOURS = 30
-_STEPS = 10
+_STEPS = 25
+_ROUNDS = 2
+_HUB_PENALTY = 0.5
 _LEAST_AGREEMENT = 0.02
 _PULL = 0.5
 
@@ -28,17 +30,16 @@ class Neighbourhood:
         mean = points.mean(axis=0)
         axes = _shared_axes(points - mean, count // 2)
         smoothed = landmarks = project(points, mean, axes)
-        overlaps = _overlaps(most_similar(landmarks, landmarks, count)[0])
+        rows, cosines = most_similar(landmarks, landmarks, max(2 * count, PLACING_NEIGHBOURS))
+        overlaps = _overlaps(_hubs_last(rows, cosines, count))
         walk = normalize(overlaps, "l1")
         for _ in range(_STEPS):
             smoothed = unit(walk @ smoothed)
         self.space = {"mean": mean, "axes": axes, "landmarks": landmarks, "smoothed": smoothed}
         self.graph = sparse.csr_array(overlaps - sparse.diags_array(overlaps.diagonal()))
-
-    @cached_property
-    def places(self) -> np.ndarray:
+        closest = np.s_[:, :PLACING_NEIGHBOURS]
+        self.places = among(landmarks, rows[closest], cosines[closest], smoothed)
         """Where the points themselves lie in the space."""
-        return smooth(self.points, self.space)
 
     def space_holding(self, labels: np.ndarray, held: np.ndarray) -> dict[str, np.ndarray]:
         """The space with the `held` landmarks drawn towards their cluster's centre, to stay in it."""
@@ -73,19 +74,28 @@ def modularity(graph: sparse.csr_array, labels: np.ndarray) -> float:
 def _shared_axes(centred: np.ndarray, count: int) -> np.ndarray:
     """A locality-preserving projection: wording that is one text's own goes, shared subject matter stays.
 
-    The neighbours that it learns from are found on the leading principal axes, half whitened.
+    The neighbours that it learns from are first found on the leading principal axes, half whitened, and
+    then again on the axes that those gave.
     """
     _, spreads, principal = randomized_svd(centred, min(_WIDEST, *centred.shape), n_iter=2, random_state=0)
     scores, spreads = centred @ principal.T, np.maximum(spreads, 1e-6)
-    leading = min(_FIRST_AXES, max(2, len(centred) // 5))
-    first = unit(scores[:, :leading] / np.sqrt(spreads[:leading]))
-    rows = most_similar(first, first, count + 1)[0]
-    links = _links(rows[:, 1:] if len(rows) > 1 else rows)
-    shared = scores.T @ (normalize(links + links.T, "l1") @ scores)
     variances = np.square(spreads, dtype=np.float64)
-    agreements, axes = linalg.eigh((shared + shared.T) / 2, np.diag(variances + variances.mean()))
-    weighted = axes[:, -_AXES:] * np.maximum(agreements[-_AXES:], _LEAST_AGREEMENT)
-    return (principal.T @ weighted).astype(np.float32)
+    axes = np.diag(spreads**-0.5)[:, : min(_FIRST_AXES, max(2, len(centred) // 5))]
+    for _ in range(_ROUNDS):
+        projected = unit(scores @ axes)
+        rows = most_similar(projected, projected, count + 1)[0]
+        links = _links(rows[:, 1:] if len(rows) > 1 else rows)
+        shared = scores.T @ (normalize(links + links.T, "l1") @ scores)
+        agreements, found = linalg.eigh((shared + shared.T) / 2, np.diag(variances + variances.mean()))
+        axes = (found[:, -_AXES:] * np.maximum(agreements[-_AXES:], _LEAST_AGREEMENT)).astype(np.float32)
+    return (principal.T @ axes).astype(np.float32)
+
+
+def _hubs_last(rows: np.ndarray, cosines: np.ndarray, count: int) -> np.ndarray:
+    """The best `count` of each point's candidates. A hub, which is close to many, counts as further off."""
+    crowding = cosines[:, :count].mean(axis=1)
+    best = np.argsort(_HUB_PENALTY * crowding[rows] - cosines, kind="stable")[:, :count]
+    return np.take_along_axis(rows, best, axis=1)
 
 
 def _links(rows: np.ndarray) -> sparse.csr_array:
