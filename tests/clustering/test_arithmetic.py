@@ -10,8 +10,8 @@ from sklearn.metrics import adjusted_rand_score
 from blobs import CENTRES, around, blobs, sample_of
 from sortyard.clustering.choosing import choose_k
 from sortyard.clustering.geometry import nearest, unit
-from sortyard.clustering.neighbours import largest_in_rows
-from sortyard.clustering.partitions import bisect
+from sortyard.clustering.neighbours import largest_in_rows, smooth
+from sortyard.clustering.partitions import bisect, kmeans, outline
 from sortyard.clustering.ward import cut, ward_tree
 
 
@@ -57,6 +57,22 @@ def test_bisecting_stops_at_clusters_that_cannot_be_split():
     points = np.repeat(np.eye(3, dtype=np.float32) * 0.1, 7, axis=0)
     labels = bisect(points, np.zeros(21, int), k=10, seed=0)
     assert adjusted_rand_score(labels, np.repeat(range(3), 7)) == 1
+
+
+def test_the_outline_of_wide_points_keeps_their_clusters():
+    random, truth = np.random.default_rng(0), np.arange(600) % 6
+    points = (0.6 * random.normal(size=(6, 300))[truth] + random.normal(size=(600, 300))).astype(np.float32)
+    assert outline(points).shape == (600, 64)
+    assert adjusted_rand_score(kmeans(outline(points), 6, seed=0, starts=10), truth) == 1
+
+
+@pytest.mark.parametrize("count", [1, 7, 400])
+def test_a_sampled_point_lies_where_the_model_will_place_it(count):
+    points = unit(np.random.default_rng(0).normal(size=(count, 20))).astype(np.float32)
+    neighbourhood = sample_of(points).neighbourhood
+    np.testing.assert_allclose(
+        neighbourhood.places, smooth(neighbourhood.points, neighbourhood.space), atol=1e-3
+    )
 
 
 @pytest.mark.parametrize("subjects", [2, 3, 7, 12])

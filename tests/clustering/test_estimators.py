@@ -1,6 +1,7 @@
 """One contract for every method, on Spark."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.functions import array_to_vector
@@ -45,13 +46,14 @@ def test_a_saved_model_places_old_and_new_vectors(spark, vectors, name, tmp_path
     assert predictions(model, vectors.limit(0)) == []
 
 
-def test_the_sample_does_not_depend_on_partitions(vectors):
+@pytest.mark.parametrize(("size", "copies"), [(30, 2), (30, 3), (150, 2), (250, 2), (250, 3)])
+def test_the_sample_does_not_depend_on_partitions_or_repeats(vectors, size, copies):
     keyed = vectors.withColumn(KEY, F.xxhash64("features"))
-    one, many = (
-        Sample.draw(frame, "features", size=30) for frame in (keyed, keyed.union(keyed).repartition(3))
-    )
-    assert (len(one), one.whole) == (30, False)
-    assert one.rows.equals(many.rows)
+    repeated = keyed.withColumn("copy", F.explode(F.lit(list(reversed(range(copies))))))
+    repeated = repeated.withColumn("id", F.expr("id + 1000 * copy")).drop("copy").repartition(3)
+    one, many = (Sample.draw(frame, "features", size=size) for frame in (keyed, repeated))
+    assert (len(one), one.whole) == (len(many), many.whole) == (min(size, 200), size > 200)
+    pd.testing.assert_frame_equal(one.rows, many.rows, check_like=True)
     assert np.array_equal(one.points, many.points)
 
 

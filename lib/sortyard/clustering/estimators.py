@@ -14,13 +14,14 @@ from pyspark.sql import functions as F
 from sortyard.clustering.geometry import centres_of, compact, membership, nearest
 from sortyard.clustering.models import CentresModel, floats
 from sortyard.clustering.neighbours import smooth
-from sortyard.clustering.partitions import bisect, kmeans, settle
+from sortyard.clustering.partitions import bisect, kmeans, outline, settle
 from sortyard.clustering.passes import refine
 from sortyard.clustering.sample import KEY, Sample
 from sortyard.clustering.ward import cut, ward_tree
 from sortyard.runtime.stages import Arrays, Stage
 
 _STARTS_BUDGET = 1.5e9  # points x dimensions x clusters, over all k-means++ starts
+_ROUNDS_BEFORE_PASSES = 15
 
 
 @dataclass(frozen=True)
@@ -78,19 +79,20 @@ class Clusterer(Stage, Estimator):
     def _resume(self, sample: Sample, vectors: DataFrame | None, start: Start) -> Arrays:
         raise NotImplementedError
 
-    def _kmeans(self, points: np.ndarray, k: int) -> np.ndarray:
-        starts = int(np.clip(_STARTS_BUDGET // (points.size * k), 1, 10))
-        return settle(points, kmeans(points, k, self.seed, starts))
+    def _starts(self, points: np.ndarray) -> int:
+        return int(np.clip(_STARTS_BUDGET // (points.size * self.k), 1, 10))
 
 
 class KMeans(Clusterer):
-    """k-means++ on the sample, then Lloyd's passes over the table."""
+    """k-means++ on the sample's outline, Lloyd's iteration on the sample, then passes over the table."""
 
     def _learn(self, sample: Sample, vectors: DataFrame | None) -> Arrays:
-        return _finished(centres_of(sample.points, self._first_labels(sample.points)), vectors)
+        points, labels = sample.points, self._first_labels(sample.points)
+        labels = settle(points, labels) if sample.whole else settle(points, labels, _ROUNDS_BEFORE_PASSES)
+        return _finished(centres_of(points, labels), vectors)
 
     def _first_labels(self, points: np.ndarray) -> np.ndarray:
-        return self._kmeans(points, self.k)
+        return kmeans(outline(points), self.k, self.seed, self._starts(points))
 
     def _resume(self, sample: Sample, vectors: DataFrame | None, start: Start) -> Arrays:
         if start.earlier and start.steady:
@@ -102,7 +104,8 @@ class BisectingKMeans(KMeans):
     """Repeated halving of the widest cluster, refined by Lloyd's iteration."""
 
     def _first_labels(self, points: np.ndarray) -> np.ndarray:
-        return settle(points, bisect(points, np.zeros(len(points), int), self.k, self.seed))
+        few = outline(points)
+        return settle(few, bisect(few, np.zeros(len(points), int), self.k, self.seed))
 
 
 class Agglomerative(Clusterer):
@@ -145,7 +148,8 @@ class SmoothedKMeans(Clusterer):
 
     def _learn(self, sample: Sample, vectors: DataFrame | None) -> Arrays:
         places = sample.neighbourhood.places
-        return sample.neighbourhood.space | {"centres": centres_of(places, self._kmeans(places, self.k))}
+        labels = settle(places, kmeans(places, self.k, self.seed, self._starts(places)))
+        return sample.neighbourhood.space | {"centres": centres_of(places, labels)}
 
     def _resume(self, sample: Sample, vectors: DataFrame | None, start: Start) -> Arrays:
         if start.earlier and start.steady:

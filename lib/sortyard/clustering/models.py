@@ -13,6 +13,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sortyard.clustering.geometry import nearest
+from sortyard.runtime import workers
 from sortyard.runtime.columns import col
 from sortyard.runtime.stages import Arrays, Stage
 
@@ -32,6 +33,7 @@ def by_batch(compute: Callable[..., np.ndarray], kind: str, vectors: Column, *ot
         if present.any():
             points = np.stack(columns[0][present].tolist())
             results[present] = compute(points, *(other[present].to_numpy() for other in columns[1:]))
+        workers.settle()
         return results
 
     function: Any = F.pandas_udf(batch, "double")  # type: ignore[call-overload]

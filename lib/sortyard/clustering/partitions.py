@@ -6,8 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.extmath import randomized_svd
 
 from sortyard.clustering.geometry import centres_of, compact
+
+_OUTLINE_AXES = 64
+_POINTS_FOR_AXES = 4000
 
 
 def kmeans(points: np.ndarray, k: int, seed: int, starts: int = 1) -> np.ndarray:
@@ -15,10 +19,21 @@ def kmeans(points: np.ndarray, k: int, seed: int, starts: int = 1) -> np.ndarray
     return _labels(points, n_clusters=k, n_init=starts, random_state=seed)
 
 
-def settle(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Run Lloyd's iteration from these clusters until no point moves."""
+def settle(points: np.ndarray, labels: np.ndarray, most: int = 300) -> np.ndarray:
+    """Run Lloyd's iteration from these clusters until no point moves, or `most` times."""
     centres = centres_of(points, compact(labels))
-    return _labels(points, n_clusters=len(centres), init=centres, n_init=1, tol=0)
+    return _labels(points, n_clusters=len(centres), init=centres, n_init=1, tol=0, max_iter=most)
+
+
+def outline(points: np.ndarray) -> np.ndarray:
+    """The points on their leading principal axes, where a search is cheaper and meets less noise.
+
+    They lie in random order, so the first few thousand give the axes.
+    """
+    if min(points.shape) <= _OUTLINE_AXES:
+        return points
+    some = points[:_POINTS_FOR_AXES]
+    return points @ randomized_svd(some - some.mean(axis=0), _OUTLINE_AXES, n_iter=2, random_state=0)[2].T
 
 
 def bisect(points: np.ndarray, labels: np.ndarray, k: int, seed: int) -> np.ndarray:

@@ -8,20 +8,23 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from sortyard.clustering.geometry import membership, nearest
+from sortyard.runtime import workers
+from sortyard.runtime.batches import sized_batches
 
 _MOST_PASSES = 10
-_LEAST_GAIN = 0.002
+_LEAST_GAIN = 0.01
 _SCHEMA = "totals binary"
 
 
 def refine(vectors: DataFrame, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Move the centres until a pass lowers the cost by under 0.2%. Give them and their clusters' sizes.
+    """Move the centres until a pass lowers the cost by under 1%. Give them and their clusters' sizes.
 
     `vectors` has one column, of float arrays.
     """
     for _ in range(_MOST_PASSES):
         parts = vectors.mapInArrow(partial(_totals, centres), _SCHEMA)
-        packed = parts.repartition(1).mapInArrow(_added, _SCHEMA).collect()[0][0]
+        with sized_batches(centres[0].nbytes):
+            packed = parts.repartition(1).mapInArrow(_added, _SCHEMA).collect()[0][0]
         totals = np.frombuffer(packed).reshape(len(centres), -1)
         sizes, squares, sums = totals[:, 0], totals[:, 1], totals[:, 2:]
         means = np.where(sizes[:, None] > 0, sums / np.maximum(sizes, 1)[:, None], centres)
@@ -43,10 +46,12 @@ def _totals(centres: np.ndarray, batches: Iterable[pa.RecordBatch]) -> Iterator[
         totals[:, 1] += members @ np.einsum("ij,ij->i", points, points)
         totals[:, 2:] += members @ points
     yield _packed(totals)
+    workers.settle()
 
 
 def _added(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     yield _packed(np.asarray(sum(np.frombuffer(part.as_buffer()) for batch in batches for part in batch[0])))
+    workers.settle()
 
 
 def _packed(totals: np.ndarray) -> pa.RecordBatch:

@@ -28,6 +28,10 @@ def lowest_keys(frame: DataFrame, count: int) -> DataFrame:
     return frame.where(F.col(KEY) <= F.lit(highest))
 
 
+def _least_of_each_key(frame: DataFrame, order: list[str]) -> DataFrame:
+    return frame.groupBy(KEY).agg(F.min(F.struct(*order)).alias("row")).select(KEY, "row.*")
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Distinct vectors, with a row of other columns for each. It is `whole` if the table has no others."""
@@ -40,14 +44,19 @@ class Sample:
     def draw(cls, frame: DataFrame, features: str, k: int = 1, size: int | None = None) -> Self:
         """Sample a table that has `KEY`, leaving out null vectors. Of rows with one key, the least stays."""
         frame = frame.where(F.col(features).isNotNull())
-        first = frame.select(F.size(features)).first()
-        if first is None:
+        least_size = size or _ROWS_PER_CLUSTER * k
+        lowest = frame.select(KEY, F.size(features).alias("width")).orderBy(KEY)
+        lowest_rows = lowest.limit(2 * max(_ROWS, least_size)).toPandas()
+        if lowest_rows.empty:
             raise InputError("There is nothing to cluster: every text is empty.", "Check --text.")
-        size = size or max(min(_ROWS, _CELLS // first[0]), _ROWS_PER_CLUSTER * k)
-        chosen = lowest_keys(frame, size)
+        size = size or max(min(_ROWS, _CELLS // int(lowest_rows["width"].max())), least_size)
         others = [name for name in frame.columns if name not in (KEY, features)]
-        least = chosen.groupBy(KEY).agg(F.min(F.struct(*others, features)).alias("row"))
-        rows = least.select(KEY, "row.*").toPandas().sort_values(KEY)
+        keys = np.unique(lowest_rows[KEY].nsmallest(2 * size))
+        if len(keys) > size or len(lowest_rows) < 2 * size:  # with so few repeats, nothing need be shuffled
+            chosen = frame.where(F.col(KEY) <= int(keys[:size][-1]))
+        else:
+            chosen = _least_of_each_key(lowest_keys(frame, size), [*others, features])
+        rows = chosen.toPandas().sort_values([KEY, *others], na_position="first").drop_duplicates(KEY)
         vectors = rows.pop(features)
         fresh = ~vectors.map(np.ndarray.tobytes).duplicated()
         points = np.stack(vectors[fresh].tolist())
