@@ -37,15 +37,18 @@ def embed_with_cache(frame: DataFrame, encoder: Encoder, folder: Location) -> Lo
     location = folder / encoder.space
     key = F.when(F.trim(col(encoder.text)) != "", F.sha2(col(encoder.text), 256))
     keyed = frame.withColumn(_KEY, key)
-    texts = keyed.select(_KEY, col(encoder.text).alias("text")).dropna().distinct()
     known = _read(location).select(_KEY, F.lit(True).alias("known"))
-    with held(texts.join(known.distinct(), _KEY, "left")) as marked:
-        new = F.col("known").isNull()
-        sizes = marked.agg(F.count("*"), F.count_if(new), F.sum(F.when(new, F.length("text"))))
-        distinct, missing, characters = sizes.collect()[0]
+    # A known text is counted by its key alone: only the new ones are shuffled and kept.
+    marked = keyed.select(_KEY, col(encoder.text).alias("text")).dropna().join(known, _KEY, "left")
+    with held(
+        marked.select(_KEY, F.when(F.isnull("known"), F.col("text")).alias("text")).distinct()
+    ) as texts:
+        distinct, missing, characters = texts.agg(
+            F.count("*"), F.count("text"), F.sum(F.length("text"))
+        ).collect()[0]
         if missing:
             with step(f"Embedding {missing:,} texts"):
-                _add(marked.where(new), characters, replace(encoder, text="text"), location)
+                _add(texts.dropna(), characters, replace(encoder, text="text"), location)
     # Two runs at once may both have added a text.
     vectors = _read(location).dropDuplicates([_KEY]).withColumn("_sortyard_found", F.lit(True))
     joined = keyed.join(vectors, _KEY, "left").select(*map(col, frame.columns), _checked().alias(EMBEDDING))

@@ -8,6 +8,8 @@ import pandas as pd
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
+from sortyard.runtime import workers
+
 EMBEDDING = "_sortyard_embedding"
 Vectors = Sequence[np.ndarray | None]
 
@@ -23,7 +25,9 @@ def vector_column(compute: Callable[..., Vectors], *inputs: Column | str) -> Col
     """A column of vectors, computed by Arrow batch from lists of the inputs' values."""
 
     def batch(*columns: pd.Series) -> pd.Series:
-        return pd.Series(compute(*(column.tolist() for column in columns)), dtype=object)
+        vectors = compute(*(column.tolist() for column in columns))
+        workers.settle()
+        return pd.Series(vectors, dtype=object)
 
     function: Any = F.pandas_udf(batch, "array<float>")  # type: ignore[call-overload]
     # Spark would otherwise compute it again for each filter on the result.
