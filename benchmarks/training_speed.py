@@ -13,8 +13,8 @@ import pandas as pd
 
 import peers
 import sortyard
-from sortyard.learners.linear.fitting import Problem
-from sortyard.learners.linear.solver import Penalty
+from sortyard.learners.linear.fitting import Problem, usual_penalty
+from sortyard.settings.learning import Method
 from whole_command import measure
 
 
@@ -30,7 +30,7 @@ def main() -> None:
         print("sortyard train, from the shell:", measure("train", input=path, **settings), flush=True)
         sortyard.train(input=rows[:2000], **settings | {"model": "warm-up"})
         works: dict[str, Callable[[], object]] = {
-            "one fit": lambda: Problem(examples, len(classes)).fit(Penalty(0.7)),
+            "one fit": lambda: Problem(examples, len(classes)).fit(usual_penalty(Method())),
             "train, in a running Spark": lambda: sortyard.train(input=path, **settings | {"model": "again"}),
             "one fit of scikit-learn": lambda: peers.fit_scikit_learn(rows),
             "one fit of fastText": lambda: peers.fit_fasttext(rows),

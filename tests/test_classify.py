@@ -137,13 +137,12 @@ def test_the_parent_is_offered_where_only_the_leaf_is_unsure(home):
     )
     codes = pd.DataFrame({"code": rows.code, "parent": "group " + rows.code.str[:2]})
     sortyard.train(input=rows, text="title", label="code", model="twins", taxonomy=codes, home=home)
-    titles = pd.DataFrame({"title": ["Verdo cheddar 250g", "Verdo spaghetti 500 g", "hiking socks"]})
-    found = sortyard.load_model("twins", home=home).transform(sortyard.session().createDataFrame(titles))
-    assert [(row.status, row.parent) for row in found.collect()] == [
-        ("review", "group 02"),
-        ("auto", None),
-        ("review", None),
-    ]
+    titles = ["Verdo spaghetti 500 g", "hiking socks", *NEW.title[NEW.code == "02.30"]]
+    frame = sortyard.session().createDataFrame(pd.DataFrame({"title": titles}))
+    found = sortyard.load_model("twins", home=home).transform(frame).collect()
+    sure, strange, *cheeses = [(row.status, row.parent) for row in found]
+    assert (sure, strange) == (("auto", None), ("review", None))
+    assert cheeses.count(("review", "group 02")) > 0.7 * len(cheeses)  # chance makes some look sure
 
 
 def test_retraining_takes_peoples_decisions_and_not_the_models_guesses(home, trained):

@@ -5,7 +5,7 @@ from scipy import special
 from sklearn import metrics
 
 from sortyard.learners import calibrating
-from sortyard.learners.candidates import Candidates
+from sortyard.learners.candidates import DIGITS, Candidates
 from sortyard.learners.ranking import rank
 from sortyard.metrics.classes import accuracy, confusion, macro_f1
 
@@ -38,6 +38,19 @@ def test_a_class_that_is_often_wrong_gets_less_confidence_for_the_same_scores():
     truth = np.where((guess == 0) & (random.random(rows) < 0.5), 1, guess)
     confidence = calibrated(rank(Candidates.blank(rows), np.eye(10)[guess] + 0.01), truth, 10)
     assert confidence[guess == 0].max() < 0.6 < 0.98 < confidence[guess > 0].min()
+
+
+def test_confidence_follows_a_bend_but_not_past_the_scores_seen():
+    random, rows = np.random.default_rng(0), 8000
+    found = Candidates.blank(rows)
+    found.labels[:], found.scores[0], found.scores[1:] = [[0], [1], [2]], random.uniform(0, 2, rows), -1
+    chances = special.expit(4 * found.scores[0] - 1.5 * found.scores[0] ** 2 - 1)
+    truth = np.where(random.random(rows) < chances, 0, random.integers(1, 5, rows))
+    sample = pd.DataFrame({"label": truth, "share": 1.0, "fold": np.arange(rows) % 5})
+    calibration, held_out = calibrating.calibrate(found, sample, [1] * 5, reweighted=False)
+    assert np.abs(held_out[0] - chances).max() < 0.05
+    found.scores[0] = 20
+    assert calibration(found).scores[0].min() > 0.7 * DIGITS
 
 
 @pytest.mark.parametrize("classes", [2, 3, 12])

@@ -4,17 +4,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from scipy import sparse
-from sklearn.svm import LinearSVC
+from scipy import optimize, sparse
 
 from sortyard.coding.made_up import catalogue
 from sortyard.learners.candidates import EMPTY, TOO_LONG
+from sortyard.learners.linear import corpus, hash_table
 from sortyard.learners.linear.fitting import Problem, fit_across_workers, tune
 from sortyard.learners.linear.kernel import Scorer
-from sortyard.learners.linear.solver import Penalty, class_blocks
+from sortyard.learners.linear.solver import OWN_COST, WORST_MISS, Penalty, class_blocks
 from sortyard.settings.learning import Method
 from sortyard.text.limits import LONGEST_TEXT
-from sortyard.text.subwords import EXTRA_FEATURES
 
 ROWS = catalogue(600).dropna()
 EXAMPLES = pd.DataFrame({"text": ROWS.title, "label": pd.factorize(ROWS.code)[0], "share": 1.0})
@@ -32,13 +31,11 @@ def arrays(problem):
 
 
 def feature_matrix(corpus):
-    rows = np.arange(len(corpus.scales))
-    grams = sparse.csr_array((corpus.gram_values, corpus.gram_features, corpus.gram_ends))
-    grams.resize(grams.shape[0], corpus.size)
-    counts = sparse.csr_array((np.ones(len(corpus.words)), corpus.words, corpus.word_ends))
-    own_ends = corpus.word_ends + EXTRA_FEATURES * np.arange(len(rows) + 1)
-    own = sparse.csr_array((corpus.own_values, corpus.own_features, own_ends), (len(rows), corpus.size))
-    return ((counts @ grams) * corpus.scales[:, None] + own).toarray()
+    def matrix(lists, width):
+        return sparse.csr_array((lists.values, lists.items, lists.ends), (len(lists.ends) - 1, width))
+
+    grams = matrix(corpus.grams, corpus.size)
+    return matrix(corpus.words, grams.shape[0]) @ grams + matrix(corpus.own, corpus.size)
 
 
 def weight_matrix(arrays, classes=CLASSES):
@@ -46,17 +43,66 @@ def weight_matrix(arrays, classes=CLASSES):
     return sparse.csr_array(parts, (len(arrays["keys"]), classes)).toarray()
 
 
-def test_scoring_is_the_training_features_times_the_weights(problem, arrays):
-    expected = feature_matrix(problem.corpus) @ weight_matrix(arrays)
-    found = Scorer(arrays, CLASSES)(pa.array(EXAMPLES.text))
-    np.testing.assert_allclose(found.scores.T, -np.sort(-expected)[:, :3], atol=1e-4)
-    np.testing.assert_allclose(np.take_along_axis(expected, found.labels.T, 1), found.scores.T, atol=1e-4)
+@pytest.mark.parametrize("classes", [2, 3, 13, 14, 200])
+def test_scoring_is_the_training_features_times_the_weights(classes):
+    texts = [*EXAMPLES.text, " ".join(EXAMPLES.text), "7", "- 12 %", "1 tea 2"]
+    labels = np.arange(len(texts)) % classes
+    problem = Problem(pd.DataFrame({"text": texts, "label": labels, "share": 1.0}), classes)
+    arrays = problem.fit(Penalty(0.7))
+    expected = feature_matrix(problem.corpus) @ weight_matrix(arrays, classes)
+    scorer = Scorer(arrays, classes)
+    np.testing.assert_allclose(scorer.every_class(pa.array(texts)), expected, atol=1e-3)
+    found = scorer(pa.array(texts))
+    labels, scores = found.labels[:classes].T, found.scores[:classes].T
+    np.testing.assert_allclose(scores, -np.sort(-expected)[:, :3], atol=1e-3)
+    np.testing.assert_allclose(np.take_along_axis(expected, labels, 1), scores, atol=1e-3)
+    assert np.diff(np.sort(labels)).all()
+    assert (found.labels[classes:] == -1).all()
 
 
-def test_the_solver_finds_liblinears_weights(problem, arrays):
-    features = feature_matrix(problem.corpus)
-    reference = LinearSVC(C=0.7, fit_intercept=False).fit(features, EXAMPLES.label)
-    assert np.abs(weight_matrix(arrays) - reference.coef_.T).max() < 0.05
+def test_classes_with_equal_scores_are_each_ranked_once(arrays):
+    labels = Scorer(arrays | {"values": arrays["values"] * 0}, CLASSES)(pa.array(["tea"])).labels[:, 0]
+    assert len(set(labels) & set(range(CLASSES))) == 3
+
+
+def test_the_solver_minimises_the_stated_loss():
+    """Some labels are wrong, so that the loss's straight part is reached."""
+    labels = np.where(np.arange(len(EXAMPLES)) % 9, EXAMPLES.label, 0)
+    problem = Problem(EXAMPLES.assign(label=labels), CLASSES)
+    features, own = feature_matrix(problem.corpus), labels[:, None] == np.arange(CLASSES)
+    signs, costs = np.where(own, 1, -1), np.where(own, OWN_COST, 1) * 0.2
+
+    def loss(flat):
+        weights = flat.reshape(-1, CLASSES)
+        misses = np.maximum(0, 1 - signs * (features @ weights))
+        pulls = np.minimum(misses, WORST_MISS)
+        gradient = weights - features.T @ (2 * costs * signs * pulls)
+        return flat @ flat / 2 + (costs * pulls * (2 * misses - pulls)).sum(), gradient.ravel()
+
+    found = weight_matrix(problem.fit(Penalty(0.2))).ravel()
+    assert np.abs(found - optimize.minimize(loss, 0 * found, jac=True, method="L-BFGS-B").x).max() < 0.03
+
+
+def test_only_the_commonest_features_are_kept(monkeypatch, problem):
+    monkeypatch.setattr(corpus, "MOST_FEATURES", 500)
+    cut, vocabulary = corpus.build_corpus(pa.array(EXAMPLES.text))
+    assert list(vocabulary.keys) == list(problem.vocabulary.keys[:500])
+    np.testing.assert_allclose(
+        feature_matrix(cut).toarray(), feature_matrix(problem.corpus).toarray()[:, :500]
+    )
+
+
+@pytest.mark.parametrize("size", [0, 1, 7, 20_000])
+def test_the_hash_table_finds_what_it_keeps_and_nothing_else(size):
+    keys = np.random.default_rng(size).integers(0, 2**64, 2 * size + 9, np.uint64)
+    table, found = (
+        hash_table.hash_table(size // 2),
+        np.empty(len(keys), np.uint32),
+    )  # crowded, so that buckets spill
+    for number, key in enumerate(keys[:size], 1):
+        hash_table.keep(table, key, number)
+    hash_table.find_all(table, keys, found)
+    assert list(found) == [*range(1, size + 1), *[0] * (size + 9)]
 
 
 def test_a_score_does_not_depend_on_the_batch_or_the_word_cache(arrays):
@@ -64,6 +110,7 @@ def test_a_score_does_not_depend_on_the_batch_or_the_word_cache(arrays):
     whole, cramped = Scorer(arrays, CLASSES)(texts), Scorer(arrays, CLASSES, cache_bytes=256)
     single = [cramped(texts[at : at + 1]).scores[:, 0] for at in range(len(texts))]
     np.testing.assert_allclose(whole.scores.T, single, atol=1e-6)
+    np.testing.assert_allclose(whole.scores, cramped(texts).scores, atol=1e-6)
 
 
 def test_odd_texts_get_their_marks(arrays):
@@ -71,6 +118,14 @@ def test_odd_texts_get_their_marks(arrays):
     labels = Scorer(arrays, CLASSES)(pa.array(texts)).labels[0]
     assert list(labels[:4]) == [EMPTY, EMPTY, EMPTY, TOO_LONG]
     assert labels[4:].min() >= 0
+
+
+def test_familiarity_is_the_share_of_names_that_is_known():
+    examples = pd.DataFrame({"text": ["milk 1 l", "bread"], "label": [0, 1], "share": 1.0})
+    texts = pa.array(["bread milk 987654", "xyzzy", "milk xyzw", "1 2"])
+    known, unknown, mixed, numbers = Scorer(Problem(examples, 2).fit(Penalty(1.0)), 2)(texts).familiarity
+    assert (known, unknown, numbers) == pytest.approx((1, 0, 0.5))
+    assert 0.4 < mixed < 0.5  # an unseen word is the rarest
 
 
 @pytest.mark.parametrize(

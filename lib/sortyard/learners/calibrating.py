@@ -2,15 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special, stats
+from scipy import optimize, sparse, special, stats
 
-from sortyard.learners.calibration import Calibration, first_odds, logits
+from sortyard.learners.calibration import Calibration, first_odds, logits, quadratic
 from sortyard.learners.candidates import DIGITS, Candidates
 
 LEAST_CONFIDENCE = 0.7
 RISK = 0.025  # of each bound; taking the lowest threshold that passes about doubles it
 FAMILIARITY_RANGE = (0.45, 0.75)
-SLOPE_PENALTY, OFFSET_PENALTY = 30, 5
+BEND_PENALTY, SLOPE_PENALTY, OFFSET_PENALTY = 0.5, 30, 5
 
 
 def calibrate(
@@ -18,7 +18,7 @@ def calibrate(
 ) -> tuple[Calibration, np.ndarray]:
     """Also give the three probabilities of each row of `sample` (`label`, `share`, `fold`).
 
-    Those come from class terms fitted without the row's fold, so a threshold on them is not flattered.
+    Those come from corrections fitted without the row's fold, so a threshold on them is not flattered.
     `reweighted` lets the terms undo a learner's favour for small classes.
     """
     priors, shares = np.log(np.asarray(sizes) / np.mean(sizes)), sample.share.to_numpy()
@@ -31,11 +31,15 @@ def calibrate(
     targets = (1 - doubt) * np.vstack([hits, ~hits.any(axis=0)]) + doubt * possible[:, None] / possible.sum()
     terms = _shared_terms(found, targets * shares, priors, possible, reweighted)
     odds = first_odds(logits(terms, found, priors))[0]
+    spans = np.quantile(found.scores, [0.005, 0.995], axis=1)
+    design, penalties = _correction_design(
+        odds, np.array(quadratic(found.scores, spans)), found.labels[0], len(sizes)
+    )
 
     def fit(weights: np.ndarray) -> Calibration:
-        return Calibration(
-            terms, priors, *_class_terms(odds, found.labels[0], targets[0], weights, len(sizes))
-        )
+        fitted = _corrections(design, penalties, odds, targets[0], weights)
+        bends, slopes, offsets = np.split(fitted, [-2 * len(sizes), -len(sizes)])
+        return Calibration(terms, priors, spans, bends, np.maximum(1 + slopes, 0), offsets)
 
     chances = np.zeros(found.scores.shape)
     for fold in sample.fold.unique():
@@ -64,21 +68,32 @@ def _shared_terms(
     return optimize.minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-14, "maxiter": 500}).x
 
 
-def _class_terms(
-    odds: np.ndarray, labels: np.ndarray, right: np.ndarray, weights: np.ndarray, classes: int
-) -> list[np.ndarray]:
-    """Each class's slope and offset, drawn towards 1 and 0."""
-    neutral, penalties = np.repeat([1.0, 0.0], classes), np.repeat([SLOPE_PENALTY, OFFSET_PENALTY], classes)
+def _correction_design(
+    odds: np.ndarray, curved: np.ndarray, labels: np.ndarray, classes: int
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """A column for each bend, each class's slope and each class's offset; and their penalties."""
+    by_class = sparse.eye_array(classes, format="csr")[labels]
+    design = sparse.hstack([sparse.csr_array(curved.T), by_class * odds[:, None], by_class], format="csr")
+    return design, np.repeat([BEND_PENALTY, SLOPE_PENALTY, OFFSET_PENALTY], [len(curved), classes, classes])
 
-    def loss(terms: np.ndarray) -> tuple[float, np.ndarray]:
-        adjusted, away = odds * terms[:classes][labels] + terms[classes:][labels], terms - neutral
-        errors = weights * (special.expit(adjusted) - right)
-        gradient = np.concatenate([np.bincount(labels, each, classes) for each in (errors * odds, errors)])
-        misfit = weights @ (np.logaddexp(0, adjusted) - right * adjusted)
-        return misfit + penalties @ away**2 / 2, gradient + penalties * away
 
-    bounds = [(0, 3)] * classes + [(-10, 10)] * classes
-    return np.split(optimize.minimize(loss, neutral, jac=True, bounds=bounds).x, 2)
+def _corrections(
+    design: sparse.csr_array, penalties: np.ndarray, odds: np.ndarray, right: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """A logistic regression that starts from `odds`, with its terms drawn towards 0."""
+    chances = special.expit(odds)
+    units = (
+        design.power(2).T @ (weights * chances * (1 - chances)) + penalties
+    ) ** -0.5  # for a quick descent
+
+    def loss(steps: np.ndarray) -> tuple[float, np.ndarray]:
+        terms = steps * units
+        corrected = odds + design @ terms
+        misfit = weights @ (np.logaddexp(0, corrected) - right * corrected)
+        gradient = (weights * (special.expit(corrected) - right)) @ design
+        return misfit + penalties @ terms**2 / 2, (gradient + penalties * terms) * units
+
+    return optimize.minimize(loss, np.zeros(len(units)), jac=True, method="L-BFGS-B").x * units
 
 
 def least_familiarity(familiarity: np.ndarray) -> float:

@@ -2,11 +2,13 @@
 
 The true class is the first, second or third candidate, or another. A multinomial logit over these four
 outcomes is fitted to out-of-fold scores. It needs only three scores of any learner, and in their
-absolute level it can see that no class fits. Some classes are less to be trusted than their scores say,
-so the first candidate's log-odds then get a slope and an offset of its class's own.
+absolute level it can see that no class fits. The first candidate's log-odds are then corrected: by a slope
+and an offset of its class's own, as some classes are less to be trusted than their scores say, and by a
+quadratic in the three scores, as a strong rival or a noisy label bends the straight line.
 """
 
 from collections.abc import Mapping
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +17,12 @@ from sortyard.learners.candidates import DIGITS, Candidates
 
 
 class Calibration(NamedTuple):
-    """`terms` are those of `logits`; the others have a value for each class."""
+    """`terms` are those of `logits`, `spans` and `bends` those of `quadratic`; the rest are by class."""
 
     terms: np.ndarray
     priors: np.ndarray
+    spans: np.ndarray
+    bends: np.ndarray
     slopes: np.ndarray
     offsets: np.ndarray
 
@@ -29,8 +33,9 @@ class Calibration(NamedTuple):
     def __call__(self, found: Candidates) -> Candidates:
         """The candidates with probabilities for scores, in whole ten-thousandths."""
         odds, shares = first_odds(logits(self.terms, found, self.priors))
-        label = np.maximum(found.labels[0], 0)
-        first = 1 / (1 + np.exp(-odds * self.slopes[label] - self.offsets[label]))
+        label, bends = np.maximum(found.labels[0], 0), self.bends.tolist()
+        bent = sum(bend * term for bend, term in zip(bends, quadratic(found.scores, self.spans), strict=True))
+        first = 1 / (1 + np.exp(-odds * self.slopes[label] - self.offsets[label] - bent))
         chances = np.vstack([first, shares[:2] * (1 - first)])
         for rank in (1, 2):
             np.minimum(chances[rank], chances[rank - 1], out=chances[rank])
@@ -46,6 +51,13 @@ def logits(terms: np.ndarray, found: Candidates, priors: np.ndarray) -> np.ndarr
         ranked += priors[np.maximum(found.labels, 0)] * prior_slope
     other = scores[0] * by_first + scores[1] * by_second + scores[2] * by_third
     return np.vstack([ranked, other + familiarity * by_familiarity + base])
+
+
+def quadratic(scores: np.ndarray, spans: np.ndarray) -> list[np.ndarray]:
+    """The three scores, put between -1 and 1, and their products. Past its span a score changes nothing."""
+    low, high = spans.astype(scores.dtype)[:, :, None]
+    placed = (2 * np.clip(scores, low, high) - (low + high)) / np.maximum(high - low, 0.01)
+    return [*placed, *(one * other for one, other in combinations_with_replacement(placed, 2))]
 
 
 def first_odds(outcomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -144,10 +144,14 @@ def split_words(
     characters: np.ndarray,
     starts: np.ndarray,
     hashes: np.ndarray,
+    before: int = 0,
 ) -> int:
-    """Fold one text. Word `i` is `characters[starts[i]:starts[i + 1]]`; give the number of words."""
-    words: Whole = 0
-    length: Whole = 0
+    """Fold one text, and put its words after those `before`; give the number of all.
+
+    Word `i` is `characters[starts[i]:starts[i + 1]]`.
+    """
+    words: Whole = np.int64(before)
+    length: Whole = np.int64(starts[words]) if words else 0
     pending: Whole = 0  # from here to `last` are the entries of an expansion that are still to come
     last: Whole = 0
     previous, running = SPACE, FNV_START

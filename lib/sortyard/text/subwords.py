@@ -1,9 +1,9 @@
 """The hashed features of a text, stated once for training and for scoring.
 
 A word is itself and its character 3- to 5-grams, scaled to unit length within the word. A text is the
-sum of its words, each by its importance, and its word pairs, over the root of the summed squared
-importances; to that come its first and last word, its length and a constant. Because words add up, a word's
-class scores are worked out once and reused.
+sum of its words, each weighed by its importance and its place, and of its pairs, over the root of the summed
+squared weights; to that come its first and last name, its length and a constant. The pairs are neighbours,
+and each earlier name with the last. Because words add up, a word's class scores are worked out once.
 """
 
 import numpy as np
@@ -11,12 +11,15 @@ from numba import njit
 
 from sortyard.text.folding import DIGIT, FNV_PRIME, FNV_START, IDEOGRAPH, LETTER, SYMBOL, mix
 
-WORD, PAIR, FIRST, LAST, LENGTH, CONSTANT = 0.3, 0.8, 0.135, 0.225, 0.2, 0.5
-EXTRA_FEATURES = 3  # a text has so many more features of its own than words
+WORD, PAIR, WITH_LAST, EARLY = 0.2, 0.8, 0.45, 0.4
+UNSCALED = (0.135, 0.225, 0.1, 0.5)  # the first name, the last name, the length and the constant
+REACH = 12  # the last name is paired with so many words before it
+MOST_EXTRA_FEATURES = len(UNSCALED) + REACH  # a text has at most so many more features of its own than words
 LONGEST_WORD = 512  # n-grams past this many characters are left out
 MOST_WORD_FEATURES = 3 * LONGEST_WORD + 2
 _EDGE = np.uint64(32)
-_FIRST, _LAST, _CONSTANT, _DIGITS, _GRAM, _LENGTH = map(np.uint64, range(1, 7))
+_FIRST, _LAST, _CONSTANT, _DIGITS, _GRAM, _LENGTH, _WITH_LAST = map(np.uint64, range(1, 8))
+_HALF_OCTAVES = np.round(2 * np.log2(np.arange(1, 4097))).astype(np.uint64)
 
 
 @njit(cache=True, nogil=True, forceinline=True)
@@ -54,33 +57,31 @@ def importance(rarity: float, length: int, first_character: int) -> float:
     return np.sqrt(rarity) * (min(length, 8) / 5) ** 0.3 * (0.5 if first_character >> 24 == SYMBOL else 1)
 
 
-@njit(cache=True, nogil=True, forceinline=True)
-def _half_octave(number: int) -> int:
-    """Twice the binary logarithm, rounded."""
-    steps, power = 0, 2
-    while power < min(number, 4096) ** 4:
-        steps, power = steps + 1, power * 4
-    return steps
+@njit(cache=True, nogil=True, forceinline=True, error_model="numpy")
+def place_weight(place: int) -> np.float32:
+    """A text's first words count for more."""
+    return np.float32(1) + np.float32(EARLY) / np.float32(1 + place)
 
 
 @njit(cache=True, nogil=True, forceinline=True)
 def text_features(
-    characters: np.ndarray, starts: np.ndarray, hashes: np.ndarray, words: int, keys: np.ndarray
+    characters: np.ndarray, starts: np.ndarray, hashes: np.ndarray, keys: np.ndarray, values: np.ndarray
 ) -> int:
-    """Write the keys of the features that belong to no single word; give their number."""
-    first, last = 0, words - 1
+    """Write the features that belong to no single word of `hashes`, `UNSCALED` first; give their number."""
+    first, last = 0, len(hashes) - 1
     while first < last and not is_name(characters[starts[first]]):
         first += 1
     while first < last and not is_name(characters[starts[last]]):
         last -= 1
     keys[0], keys[1] = mix(_FIRST, hashes[first]), mix(_LAST, hashes[last])
-    keys[2], keys[3] = mix(_LENGTH, np.uint64(_half_octave(words))), mix(_CONSTANT, _CONSTANT)
-    for at in range(words - 1):
-        keys[4 + at] = mix(hashes[at], hashes[at + 1])
-    return words + EXTRA_FEATURES
-
-
-@njit(cache=True, nogil=True, forceinline=True)
-def text_feature_value(index: int, scale: float) -> float:
-    """`scale` is one over the text's norm."""
-    return (FIRST, LAST, LENGTH, CONSTANT)[index] if index < 4 else PAIR * scale
+    keys[2] = mix(_LENGTH, _HALF_OCTAVES[min(len(hashes), len(_HALF_OCTAVES)) - 1])
+    keys[3] = mix(_CONSTANT, _CONSTANT)
+    values[0], values[1], values[2], values[3] = UNSCALED
+    count, with_last = len(UNSCALED), mix(_WITH_LAST, hashes[last])
+    for at in range(len(hashes) - 1):
+        keys[count], values[count] = mix(hashes[at], hashes[at + 1]), PAIR
+        count += 1
+    for at in range(max(first, last - REACH), last - 1):
+        keys[count], values[count] = mix(with_last, hashes[at]), WITH_LAST
+        count += is_name(characters[starts[at]])
+    return count

@@ -9,10 +9,11 @@ from numba import njit
 
 from sortyard.text.folding import folding_table, split_words, text_buffers, word_space
 from sortyard.text.subwords import (
-    EXTRA_FEATURES,
     LONGEST_WORD,
+    MOST_EXTRA_FEATURES,
+    UNSCALED,
     importance,
-    text_feature_value,
+    place_weight,
     text_features,
     word_feature_value,
     word_features,
@@ -21,17 +22,20 @@ from sortyard.text.subwords import (
 MOST_FEATURES = 1 << 20
 
 
-class Corpus(NamedTuple):
-    """Text `i` has the words `word_ends[i]:word_ends[i + 1]`, and `EXTRA_FEATURES` more of its own."""
+class Lists(NamedTuple):
+    """List `i` is `items[ends[i]:ends[i + 1]]`, each item with its value."""
 
-    word_ends: np.ndarray
-    words: np.ndarray
-    scales: np.ndarray
-    own_features: np.ndarray
-    own_values: np.ndarray
-    gram_ends: np.ndarray
-    gram_features: np.ndarray
-    gram_values: np.ndarray
+    ends: np.ndarray
+    items: np.ndarray
+    values: np.ndarray
+
+
+class Corpus(NamedTuple):
+    """Each text's words, each word's features, each text's own features, and how many features there are."""
+
+    words: Lists
+    grams: Lists
+    own: Lists
     size: int
 
 
@@ -44,67 +48,72 @@ class Vocabulary(NamedTuple):
 
 def build_corpus(texts: pa.Array) -> tuple[Corpus, Vocabulary]:
     """Every text must have a word. The commonest features are kept, up to `MOST_FEATURES`."""
+    words, grams, own, rarities = _hashed(texts)
+    keys, grams, own = _numbered(grams, own, np.bincount(words.items))
+    by_feature, itself = np.full(len(keys) + 1, rarities[-1], np.float32), grams.ends[:-1]
+    kept = grams.values[itself] > 0
+    by_feature[grams.items[itself[kept]]] = rarities[:-1][kept]
+    return Corpus(words, grams, own, len(keys)), Vocabulary(keys, by_feature)
+
+
+def _hashed(texts: pa.Array) -> tuple[Lists, Lists, Lists, np.ndarray]:
+    """A corpus's lists with keys for features, and the rarities of the words."""
     characters, starts, hashes, word_ends = split_all(*text_buffers(texts), folding_table())
-    words, word_hashes = pd.factorize(hashes)
-    places = np.empty(len(word_hashes), np.int64)
+    words, distinct = pd.factorize(hashes)
+    places = np.empty(len(distinct), np.int64)
     places[words] = np.arange(len(words))
-    counts = np.bincount(words)
-    rarities = 1 + np.log((1 + len(texts)) / (1 + np.append(np.minimum(counts, len(texts)), 0)))
+    counts = np.append(np.minimum(np.bincount(words), len(texts)), 0)
+    rarities = 1 + np.log((1 + len(texts)) / (1 + counts))
     lengths, firsts = starts[places + 1] - starts[places], characters[starts[places]]
-    rarities /= np.average(_importances(rarities, lengths, firsts) ** 2, weights=counts)
+    values = _place_weights(word_ends)
+    rarities /= np.mean((_importances(rarities, lengths, firsts)[words] * values) ** 2)
     weights = _importances(rarities, lengths, firsts)
-
-    gram_ends, gram_keys, gram_values = _word_features(characters, starts, hashes, places, weights)
-    scales = 1 / np.sqrt(np.add.reduceat(weights[words] ** 2, word_ends[:-1]))
-    own_keys, own_values = _own_features(characters, starts, hashes, word_ends, scales)
-    del characters, starts, hashes
-
-    features, keys = pd.factorize(np.concatenate([gram_keys, own_keys]))
-    grams = len(gram_keys)
-    uses = np.bincount(features[grams:], minlength=len(keys))
-    uses = uses + np.bincount(features[:grams], np.repeat(counts, np.diff(gram_ends)), len(keys))
-    kept = np.argsort(-uses, kind="stable")[:MOST_FEATURES]
-    numbers = np.full(len(keys), -1, np.int32)
-    numbers[kept] = np.arange(len(kept))
-    features = numbers[features]
-    values = np.concatenate([gram_values, own_values]) * (features >= 0)
-
-    word_rarities = np.full(len(kept) + 1, rarities[-1], np.float32)
-    own_numbers = features[gram_ends[:-1]]
-    word_rarities[own_numbers[own_numbers >= 0]] = rarities[:-1][own_numbers >= 0]
-    features = np.maximum(features, 0).astype(np.uint32)
-    corpus = Corpus(
-        word_ends,
-        words.astype(np.uint32),
-        scales.astype(np.float32),
-        features[grams:],
-        values[grams:],
-        gram_ends,
-        features[:grams],
-        values[:grams],
-        len(kept),
+    scales = 1 / np.sqrt(np.add.reduceat((weights[words] * values) ** 2, word_ends[:-1]))
+    values *= np.repeat(scales, np.diff(word_ends))
+    return (
+        Lists(word_ends, words.astype(np.uint32), values),
+        Lists(*_word_features(characters, starts, hashes, places, weights)),
+        Lists(*_own_features(characters, starts, hashes, word_ends, scales)),
+        rarities,
     )
-    return corpus, Vocabulary(keys[kept], word_rarities)
+
+
+def _numbered(grams: Lists, own: Lists, word_counts: np.ndarray) -> tuple[np.ndarray, Lists, Lists]:
+    """The keys that are kept, commonest first, and the lists with places in them. Others get the value 0."""
+    parts = pa.chunked_array([grams.items, own.items]).dictionary_encode()
+    in_grams, in_own = (part.indices.to_numpy() for part in parts.chunks)
+    keys = parts.chunk(0).dictionary.to_numpy()
+    uses = np.bincount(in_grams, np.repeat(word_counts, np.diff(grams.ends)), len(keys))
+    np.add.at(uses, in_own, 1.0)
+    kept = np.argsort(-uses, kind="stable")[:MOST_FEATURES]
+    numbers, is_kept = np.zeros(len(keys), np.uint32), np.zeros(len(keys), bool)
+    numbers[kept], is_kept[kept] = np.arange(len(kept)), True
+    grams, own = (
+        Lists(lists.ends, numbers[found], lists.values * is_kept[found])
+        for lists, found in ((grams, in_grams), (own, in_own))
+    )
+    return keys[kept], grams, own
 
 
 @njit(cache=True, nogil=True)
 def split_all(offsets: np.ndarray, data: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, ...]:
     """Fold all texts into one run of words: a first pass counts, a second fills."""
     characters, starts, hashes = word_space(offsets)
-    word_ends, length = np.zeros(len(offsets), np.int64), 0
+    ends, length = np.zeros(len(offsets), np.int64), 0
     for row in range(len(offsets) - 1):
         words = split_words(data, offsets[row], offsets[row + 1], table, characters, starts, hashes)
-        word_ends[row + 1] = word_ends[row] + words
+        ends[row + 1] = ends[row] + words
         length += starts[words]
-    all_characters = np.empty(length + 1, np.uint32)
-    all_starts, all_hashes = np.zeros(word_ends[-1] + 1, np.int64), np.empty(word_ends[-1] + 1, np.uint64)
+    characters, hashes = np.empty(length + 1, np.uint32), np.empty(ends[-1] + 1, np.uint64)
+    all_starts = np.zeros(ends[-1] + 1, np.int64)
     for row in range(len(offsets) - 1):
-        first = word_ends[row]
-        base = all_starts[first]
-        start, end = offsets[row], offsets[row + 1]
-        words = split_words(data, start, end, table, all_characters[base:], starts, all_hashes[first:])
-        all_starts[first : first + words + 1] = base + starts[: words + 1]
-    return all_characters, all_starts, all_hashes[:-1], word_ends
+        split_words(data, offsets[row], offsets[row + 1], table, characters, all_starts, hashes, ends[row])
+    return characters, all_starts, hashes[:-1], ends
+
+
+@njit(cache=True, nogil=True)
+def _place_weights(word_ends: np.ndarray) -> np.ndarray:
+    return np.array([place_weight(place) for words in np.diff(word_ends) for place in range(words)])
 
 
 @njit(cache=True, nogil=True)
@@ -130,12 +139,17 @@ def _word_features(
 @njit(cache=True, nogil=True)
 def _own_features(
     characters: np.ndarray, starts: np.ndarray, hashes: np.ndarray, word_ends: np.ndarray, scales: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    room = len(hashes) + EXTRA_FEATURES * len(scales)
-    keys, values = np.empty(room, np.uint64), np.empty(room, np.float32)
+) -> tuple[np.ndarray, ...]:
+    room = len(hashes) + MOST_EXTRA_FEATURES * len(scales)
+    ends, keys, values = (
+        np.zeros(len(word_ends), np.int64),
+        np.empty(room, np.uint64),
+        np.empty(room, np.float32),
+    )
     for row, scale in enumerate(scales):
-        first, at = word_ends[row], word_ends[row] + EXTRA_FEATURES * row
-        words = word_ends[row + 1] - first
-        for index in range(text_features(characters, starts[first:], hashes[first:], words, keys[at:])):
-            values[at + index] = text_feature_value(index, scale)
-    return keys, values
+        first, end, at = word_ends[row], word_ends[row + 1], ends[row]
+        ends[row + 1] = at + text_features(
+            characters, starts[first:], hashes[first:end], keys[at:], values[at:]
+        )
+        values[at + len(UNSCALED) : ends[row + 1]] *= scale
+    return ends, keys[: ends[-1]], values[: ends[-1]]

@@ -20,7 +20,7 @@ from sortyard.runtime.session import CORES, is_local
 from sortyard.runtime.stages import Arrays
 from sortyard.settings.learning import Method
 
-COSTS = (0.03, 0.08, 0.25, 0.7, 2.0, 6.0)
+COSTS = (0.02, 0.06, 0.17, 0.45, 1.3, 4.0)
 BALANCES = (0.0, 0.5, 1.0, 1.4)
 LEAST_GAIN = 0.0005
 LOCAL_MEMORY, TASK_MEMORY, MEMORY_FOR_A_BYTE = 5 * 10**9, 6 * 10**8, 17
@@ -62,7 +62,9 @@ def vocabulary_of(texts: pa.Array) -> Arrays:
 
 
 def usual_penalty(method: Method) -> Penalty:
-    return Penalty(0.7, 1.0 if method.balance == "weights" else 0.5 if method.metric == "macro_f1" else 0.0)
+    return Penalty(
+        COSTS[3], 1.0 if method.balance == "weights" else 0.5 if method.metric == "macro_f1" else 0.0
+    )
 
 
 def tune(sample: pd.DataFrame, classes: int, method: Method) -> tuple[Penalty, Candidates]:

@@ -1,7 +1,10 @@
-"""Score texts in one pass over their bytes: fold, split, hash, add up and rank."""
+"""Score texts: fold, split and hash them, look their features up, add up the weights and rank the classes.
+
+Each step is done for about a hundred titles at a time, so that it can ask early for the memory it will read.
+"""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,47 +12,78 @@ from numba import njit
 
 from sortyard.learners.calibration import Calibration
 from sortyard.learners.candidates import EMPTY, NO_SCORE, TOO_LONG, Candidates
-from sortyard.learners.linear.weights import (
-    Weights,
-    add_feature,
-    find,
-    first_slot,
-    keep,
-    lay_out,
-    prefetch,
-    rarity_of,
+from sortyard.learners.linear.hash_table import find, find_all
+from sortyard.learners.linear.processor import BLOCK, HOT, add_row, aligned, best_three, padded, prefetch
+from sortyard.learners.linear.weights import Weights, add_feature, lay_out
+from sortyard.learners.linear.word_cache import (
+    AS_FAMILIAR_NAME,
+    AS_NAME,
+    IMPORTANCE,
+    MEASURES,
+    WordCache,
+    empty_if_full,
+    line_of,
+    word_cache,
 )
 from sortyard.runtime.stages import Arrays
-from sortyard.text.folding import folding_table, split_words, text_buffers, word_space
+from sortyard.text.folding import MOST_GROWTH, folding_table, split_words, text_buffers
 from sortyard.text.limits import LONGEST_TEXT
-from sortyard.text.subwords import (
-    EXTRA_FEATURES,
-    MOST_WORD_FEATURES,
-    importance,
-    is_name,
-    text_feature_value,
-    text_features,
-    word_feature_value,
-    word_features,
-)
+from sortyard.text.subwords import MOST_EXTRA_FEATURES, UNSCALED, place_weight, text_features
 
-LONGEST_KEPT_NUMBER = 4  # longer ones are article codes, which do not come again
-# These kernels allocate nothing, so Numba's counting of references (`_nrt`) is off.
-_HOT: Any = {"cache": True, "nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
+CHUNK_BYTES, CHUNK_SCORES = 1 << 13, 1 << 13
+_AHEAD = 16  # a word's line is asked for so many words early
+
+
+class Chunk(NamedTuple):
+    """Room for the texts in hand.
+
+    Their words are `split_words`' three arrays and each word's line in the cache. Their own features are
+    `text_features`' two, each one's record in the weights and its text. A class's score is `scores * scales`.
+    """
+
+    word_ends: np.ndarray
+    characters: np.ndarray
+    starts: np.ndarray
+    hashes: np.ndarray
+    lines: np.ndarray
+    own_ends: np.ndarray
+    keys: np.ndarray
+    values: np.ndarray
+    records: np.ndarray
+    owners: np.ndarray
+    scores: np.ndarray
+    scales: np.ndarray
+
+
+def _chunk(lanes: int) -> Chunk:
+    rows = CHUNK_SCORES // lanes
+    words = MOST_GROWTH * (CHUNK_BYTES + LONGEST_TEXT) + _AHEAD
+    own = words + MOST_EXTRA_FEATURES * rows
+    return Chunk(
+        word_ends=np.zeros(rows + 1, np.int64),
+        characters=np.zeros(words, np.uint32),
+        starts=np.zeros(words, np.uint32),
+        hashes=np.zeros(words, np.uint64),
+        lines=np.zeros(words, np.uint32),
+        own_ends=np.zeros(rows + 1, np.int64),
+        keys=np.zeros(own, np.uint64),
+        values=np.zeros(own, np.float32),
+        records=np.zeros(own, np.uint32),
+        owners=np.zeros(own, np.uint32),
+        scores=aligned(rows, lanes),
+        scales=np.zeros(rows, np.float32),
+    )
 
 
 class Scorer:
     """Scores batches of texts, remembering the class scores of the words that it has met."""
 
     def __init__(self, arrays: Arrays, classes: int, cache_bytes: int = 64 << 20) -> None:
-        # A word's line: its class scores, squared importance, familiar importance and name importance.
-        self.classes, self.lanes = classes, -(-(classes + 3) // 16) * 16
-        self.weights = lay_out(arrays, self.lanes)
-        lines = 1 << min(16, (cache_bytes // (4 * self.lanes)).bit_length() - 1)
-        self.cache = (
-            np.zeros(2 * lines, np.uint64),
-            np.zeros((lines, self.lanes), np.float32),
-            np.zeros(1, np.uint64),
+        self.classes, lanes = classes, padded(classes + len(MEASURES))
+        self.weights, self.cache, self.chunk = (
+            lay_out(arrays, lanes),
+            word_cache(lanes, cache_bytes),
+            _chunk(lanes),
         )
 
     def __call__(self, texts: pa.Array) -> Candidates:
@@ -62,14 +96,8 @@ class Scorer:
         return every
 
     def _run(self, texts: pa.Array, every: np.ndarray) -> Candidates:
-        found = Candidates.blank(len(texts))
-        offsets, data = text_buffers(texts, LONGEST_TEXT)
-        space = word_space(offsets, LONGEST_TEXT)
-        own, keys = (
-            np.empty(size, np.uint64) for size in (len(space[0]) + EXTRA_FEATURES, MOST_WORD_FEATURES)
-        )
-        room = (*space, own, keys, np.empty(self.lanes, np.float32))
-        _score(offsets, data, folding_table(), self.weights, self.cache, self.classes, room, *found, every)
+        found, (offsets, data) = Candidates.blank(len(texts)), text_buffers(texts, LONGEST_TEXT)
+        _score(offsets, data, folding_table(), self.weights, self.cache, self.chunk, found, every)
         return found
 
 
@@ -79,115 +107,104 @@ def calibrated_scorer(arrays: Arrays, classes: int, **_: Any) -> Callable[[pa.Ar
     return (lambda texts: calibrate(score(texts))) if calibrate else score
 
 
-@njit(**_HOT)
-def _word_line(word: np.ndarray, key: np.uint64, model: Weights, keys: np.ndarray, line: np.ndarray) -> None:
-    """Work out what a word adds to a text. An unseen word is familiar as far as its n-grams are."""
-    count, known = word_features(word, key, keys), 0
-    slots, records, dense = model
-    for index in range(count):  # look all up first, so that their cache misses overlap
-        keys[index] = find(slots, keys[index])
-        prefetch(records, keys[index])
-    weight = importance(rarity_of(records, keys[0]), len(word), word[0])
-    line[:] = 0
-    for index in range(count):
-        if keys[index]:
-            known += 1
-            add_feature(
-                records, dense, keys[index], np.float32(weight * word_feature_value(index, count)), line
-            )
-    line[-3] = weight * weight
-    if is_name(word[0]):
-        line[-2], line[-1] = weight * (known / count) ** 2, weight
-
-
-@njit(cache=True, nogil=True, forceinline=True)
-def _new_line(cached: np.ndarray, used: np.ndarray, lines: int, key: np.uint64) -> np.uint64:
-    """Give a word the next line; a full cache starts again. Line 0 is for words that are not kept."""
-    if used[0] == lines - 1:
-        cached[:], used[0] = 0, 0
-    used[0] += 1
-    keep(cached, key, used[0])
-    return used[0]
-
-
-@njit(cache=True, nogil=True, forceinline=True)
-def _rank(scores: np.ndarray, classes: int, labels: np.ndarray, best: np.ndarray, row: int) -> None:
-    first, second, third = -1, -1, -1
-    high = middle = low = np.float32(NO_SCORE)
-    for label in range(classes):
-        score = scores[label]
-        if score > low:
-            if score > high:
-                first, second, third, high, middle, low = label, first, second, score, high, middle
-            elif score > middle:
-                second, third, middle, low = label, second, score, middle
-            else:
-                third, low = label, score
-    labels[0, row], labels[1, row], labels[2, row] = max(first, 0), second, third
-    best[0, row], best[1, row], best[2, row] = high, middle, low
-
-
-@njit(**_HOT)
+@njit(**HOT)
 def _score(
     offsets: np.ndarray,
     data: np.ndarray,
     table: np.ndarray,
-    model: Weights,
-    cache: tuple[np.ndarray, ...],
-    classes: int,
-    room: tuple[np.ndarray, ...],
-    labels: np.ndarray,
-    best: np.ndarray,
-    familiarity: np.ndarray,
+    weights: Weights,
+    cache: WordCache,
+    chunk: Chunk,
+    found: Candidates,
     every: np.ndarray,
 ) -> None:
-    characters, starts, hashes, own, keys, total = room
-    cached, lines, used = cache
-    slots, records, dense = model
-    for row in range(len(offsets) - 1):
-        if offsets[row + 1] - offsets[row] > LONGEST_TEXT:
-            labels[0, row] = TOO_LONG
-            continue
-        words = split_words(data, offsets[row], offsets[row + 1], table, characters, starts, hashes)
-        if words == 0:
-            labels[0, row] = EMPTY
-            continue
-        # Most time would go in waiting for memory, so all that the text needs is asked for early.
-        count = text_features(characters, starts, hashes, words, own)
-        for index in range(count):
-            prefetch(slots, first_slot(slots, own[index]))
-        for word in range(words):
-            start = np.int64(find(cached, hashes[word])) * len(total)
-            for lane in range(0, min(len(total), 64), 16):
-                prefetch(lines, start + lane)
-        for index in range(count):
-            own[index] = find(slots, own[index])
-            prefetch(records, own[index])
-        total[:] = 0
-        for word in range(words):
-            line = find(cached, hashes[word])
-            if line == 0:
-                letters = characters[starts[word] : starts[word + 1]]
-                if is_name(letters[0]) or len(letters) <= LONGEST_KEPT_NUMBER:
-                    line = _new_line(cached, used, len(lines), hashes[word])
-                _word_line(letters, hashes[word], model, keys, lines[line])
-            for lane in range(len(total)):
-                total[lane] += lines[line, lane]
-        scale = np.float32(1) / np.sqrt(total[-3])
-        familiarity[row] = total[-2] / total[-1] if total[-1] else _known_share(slots, hashes, words)
-        for lane in range(len(total)):
-            total[lane] *= scale
-        for index in range(count):
-            add_feature(records, dense, own[index], np.float32(text_feature_value(index, scale)), total)
-        _rank(total, classes, labels, best, row)
-        for label in range(classes if len(every) else 0):
-            every[row, label] = total[label]
+    done, classes = 0, every.shape[1]
+    while done < len(offsets) - 1:
+        rows = _split(offsets[done:], data, table, chunk)
+        empty_if_full(cache)
+        find_all(cache.table, chunk.hashes[: chunk.word_ends[rows]], chunk.lines)
+        find_all(weights.table, chunk.keys[: chunk.own_ends[rows]], chunk.records)
+        _add_words(chunk, rows, weights, cache, found.familiarity[done:])
+        _add_own_features(chunk, rows, weights)
+        for row in range(rows):
+            at = done + row
+            if chunk.word_ends[row] == chunk.word_ends[row + 1]:
+                found.labels[0, at] = TOO_LONG if offsets[at + 1] - offsets[at] > LONGEST_TEXT else EMPTY
+                continue
+            _rank(chunk, row, classes, found, at)
+            for label in range(classes if len(every) else 0):
+                every[at, label] = chunk.scores[row, label] * chunk.scales[row]
+        done += rows
 
 
-@njit(cache=True, nogil=True)
-def _known_share(slots: np.ndarray, hashes: np.ndarray, words: int) -> float:
+@njit(**HOT)
+def _split(offsets: np.ndarray, data: np.ndarray, table: np.ndarray, chunk: Chunk) -> int:
+    """Fill the chunk with the first texts' words and own features; give the number of texts."""
+    word_ends, characters, starts, hashes, _, own_ends, keys, values = chunk[:8]
+    row = words = own = 0
+    while row < min(len(offsets) - 1, len(chunk.scores)) and offsets[row] - offsets[0] < CHUNK_BYTES:
+        first, start, end = words, offsets[row], offsets[row + 1]
+        if end - start <= LONGEST_TEXT:
+            words = split_words(data, start, end, table, characters, starts, hashes, first)
+        if words > first:
+            own += text_features(characters, starts[first:], hashes[first:words], keys[own:], values[own:])
+        row += 1
+        word_ends[row], own_ends[row] = words, own
+    return row
+
+
+@njit(**HOT)
+def _add_words(chunk: Chunk, rows: int, weights: Weights, cache: WordCache, familiarity: np.ndarray) -> None:
+    """Start each text's scores from its words, and work out its scale and its familiarity."""
+    word_ends, characters, starts, hashes, numbers = chunk[:5]
+    lines, lanes = cache.lines, cache.lines.shape[1]
+    chunk.scores[:rows] = 0
+    for row in range(rows):
+        first, end = word_ends[row], word_ends[row + 1]
+        squares = names = familiar = np.float32(0)
+        for word in range(np.uint64(first), np.uint64(end)):
+            for lane in range(0, min(lanes, 4 * BLOCK), BLOCK):
+                prefetch(lines, numbers[word + np.uint64(_AHEAD)] * lanes + lane)
+            line, place = numbers[word], place_weight(np.int64(word) - first)
+            if not line:
+                letters = characters[starts[word] : starts[word + np.uint64(1)]]
+                line = line_of(cache, weights, letters, hashes[word])
+            add_row(chunk.scores, row, lines, line, place)
+            squares += (place * lines[line, IMPORTANCE]) ** 2
+            names, familiar = names + lines[line, AS_NAME], familiar + lines[line, AS_FAMILIAR_NAME]
+        if end > first:
+            chunk.scales[row] = 1 / np.sqrt(squares)
+            familiarity[row] = familiar / names if names else _known_share(weights, hashes[first:end])
+
+
+@njit(**HOT)
+def _known_share(weights: Weights, hashes: np.ndarray) -> float:
     """The familiarity of a text that has only numbers and symbols."""
     known = 0
-    for word in range(words):
-        known += 1 if find(slots, hashes[word]) else 0
-    return known / words
+    for key in hashes:
+        known += find(weights.table, key) != 0
+    return known / len(hashes)
+
+
+@njit(**HOT)
+def _add_own_features(chunk: Chunk, rows: int, weights: Weights) -> None:
+    """The scores are scaled last, so the features that must not be are divided by the scale here."""
+    ends, records, values, owners = chunk.own_ends, chunk.records, chunk.values, chunk.owners
+    known = np.uint64(0)
+    for row in range(rows):  # drop the unknown ones with no branch, as they cannot be predicted
+        for at in range(ends[row], min(ends[row] + len(UNSCALED), ends[row + 1])):
+            values[at] /= chunk.scales[row]
+        for at in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
+            record = records[at]
+            prefetch(weights.records, record)
+            records[known], values[known], owners[known] = record, values[at], row
+            known += np.uint64(record != 0)
+    for at in range(known):
+        add_feature(chunk.scores, owners[at], weights, records[at], values[at])
+
+
+@njit(**HOT, forceinline=True)
+def _rank(chunk: Chunk, row: int, classes: int, found: Candidates, at: int) -> None:
+    for rank, label in enumerate(best_three(chunk.scores, row * chunk.scores.shape[1], classes)):
+        found.labels[rank, at] = label if rank < classes else -1
+        found.scores[rank, at] = chunk.scores[row, label] * chunk.scales[row] if rank < classes else NO_SCORE

@@ -1,7 +1,8 @@
 """Dual coordinate descent for squared-hinge SVMs (Hsieh et al., 2008), a block of classes at a time.
 
 Classes are independent, so a block's weights are the same whoever solves it, and the classes of a block
-share each walk over a text's features.
+share each walk over a text's features. Past `WORST_MISS` the loss grows in a straight line, as Huber's does,
+so a wrong label has a bounded pull.
 """
 
 from typing import NamedTuple
@@ -11,10 +12,13 @@ from numba import njit
 from scipy import sparse
 
 from sortyard.learners.linear.corpus import Corpus
-from sortyard.text.subwords import EXTRA_FEATURES
+from sortyard.learners.linear.processor import BLOCK, HOT, add_block, add_row, aligned, padded, prefetch
 
-WIDEST_BLOCK = 72
+WIDEST_BLOCK = 5 * BLOCK
 MOST_WEIGHTS = 20_000_000
+OWN_COST = 2.0  # of a class's own examples, against the others
+WORST_MISS, LEAST_WEIGHT = 0.85, 0.02
+VISITS, EPOCHS = 160_000, (4, 8)  # the more examples, the fewer epochs they need
 
 
 class Penalty(NamedTuple):
@@ -22,6 +26,15 @@ class Penalty(NamedTuple):
 
     cost: float
     balance: float = 0.0
+
+
+class _Examples(NamedTuple):
+    """A ridge is one over twice an example's cost: to its own class, and to the others."""
+
+    labels: np.ndarray
+    norms: np.ndarray
+    own_ridges: np.ndarray
+    other_ridges: np.ndarray
 
 
 def class_blocks(classes: int, workers: int = 1) -> list[range]:
@@ -35,44 +48,55 @@ def solve(
     corpus: Corpus, labels: np.ndarray, shares: np.ndarray, classes: int, block: range, penalty: Penalty
 ) -> sparse.csr_array:
     """Give a block's weights, features by classes, without those too small to matter."""
-    sizes = np.maximum(np.bincount(labels, shares, classes), 1)
-    boosts = (sizes.mean() / sizes[labels]) ** penalty.balance
-    epochs = 8 if len(labels) < 200_000 else 4
-    costs = penalty.cost * shares
-    weights = _descend(corpus, labels - block.start, costs, costs * boosts, len(block), epochs)
-    kept = sparse.csr_array(_prune(weights, 0.01 * min(1, penalty.cost) ** 0.5), weights.shape)
+    weights = aligned(corpus.size, padded(len(block)))
+    duals, room = np.zeros((len(labels), len(block)), np.float32), _room(corpus)
+    examples = _Examples(
+        labels - block.start, _squared_norms(corpus, *room), *_ridges(labels, shares, classes, penalty)
+    )
+    random = np.random.default_rng(0)  # the rows come in an order that depends on the user's seed
+    for _ in range(np.clip(VISITS // len(labels), *EPOCHS)):
+        order = random.permutation(len(labels))
+        _descend(corpus, examples, order, weights, duals, *room, aligned(2, weights.shape[1]))
+    least = LEAST_WEIGHT * min(1, penalty.cost) ** 0.5
+    kept = sparse.csr_array(_prune(weights, least), (corpus.size, len(block)))
     if (excess := kept.nnz - MOST_WEIGHTS * len(block) // classes) > 0:
         kept.data[np.argpartition(np.abs(kept.data), excess)[:excess]] = 0
         kept.eliminate_zeros()
     return kept
 
 
+def _ridges(labels: np.ndarray, shares: np.ndarray, classes: int, penalty: Penalty) -> np.ndarray:
+    sizes = np.maximum(np.bincount(labels, shares, classes), 1)
+    boosts = OWN_COST * (sizes.mean() / sizes[labels]) ** penalty.balance
+    return 0.5 / (penalty.cost * np.array([shares * boosts, shares])).astype(np.float32)
+
+
+def _room(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+    """Space for the features and values of the text that has most."""
+    words, grams, own, _ = corpus
+    most = np.max(np.add.reduceat(np.diff(grams.ends)[words.items], words.ends[:-1]) + np.diff(own.ends))
+    return np.empty(most, np.uint32), np.empty(most, np.float32)
+
+
 @njit(cache=True, nogil=True, forceinline=True)
 def _gather(corpus: Corpus, row: int, features: np.ndarray, values: np.ndarray) -> int:
     """List a text's features; one may come more than once."""
-    first, last, count = corpus.word_ends[row], corpus.word_ends[row + 1], 0
-    for word in corpus.words[first:last]:
-        for at in range(corpus.gram_ends[word], corpus.gram_ends[word + 1]):
-            features[count] = corpus.gram_features[at]
-            values[count] = corpus.gram_values[at] * corpus.scales[row]
+    words, grams, own, _ = corpus
+    count = 0
+    for place in range(words.ends[row], words.ends[row + 1]):
+        word = words.items[place]
+        for at in range(grams.ends[word], grams.ends[word + 1]):
+            features[count], values[count] = grams.items[at], grams.values[at] * words.values[place]
             count += 1
-    for at in range(first + EXTRA_FEATURES * row, last + EXTRA_FEATURES * (row + 1)):
-        features[count], values[count] = corpus.own_features[at], corpus.own_values[at]
+    for at in range(own.ends[row], own.ends[row + 1]):
+        features[count], values[count] = own.items[at], own.values[at]
         count += 1
     return count
 
 
 @njit(cache=True, nogil=True)
-def _room(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
-    most, sizes = 0, np.diff(corpus.gram_ends) + 1
-    for row in range(len(corpus.scales)):
-        most = max(most, sizes[corpus.words[corpus.word_ends[row] : corpus.word_ends[row + 1]]].sum())
-    return np.empty(most + EXTRA_FEATURES, np.uint32), np.empty(most + EXTRA_FEATURES, np.float32)
-
-
-@njit(cache=True, nogil=True)
 def _squared_norms(corpus: Corpus, features: np.ndarray, values: np.ndarray) -> np.ndarray:
-    norms, dense = np.zeros(len(corpus.scales), np.float32), np.zeros(corpus.size, np.float32)
+    norms, dense = np.zeros(len(corpus.own.ends) - 1, np.float32), np.zeros(corpus.size, np.float32)
     for row in range(len(norms)):
         count = _gather(corpus, row, features, values)
         for at in range(count):
@@ -83,37 +107,41 @@ def _squared_norms(corpus: Corpus, features: np.ndarray, values: np.ndarray) -> 
     return norms
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(**HOT)
 def _descend(
-    corpus: Corpus, labels: np.ndarray, costs: np.ndarray, own_costs: np.ndarray, width: int, epochs: int
-) -> np.ndarray:
-    lanes = -(-width // 8) * 8  # whole SIMD registers
-    features, values = _room(corpus)
-    norms = _squared_norms(corpus, features, values)
-    weights, duals = np.zeros((corpus.size, lanes), np.float32), np.zeros((len(labels), width), np.float32)
-    scores, steps = np.zeros(lanes, np.float32), np.zeros(lanes, np.float32)
-    np.random.seed(0)  # the rows come in an order that depends on the user's seed
-    for _ in range(epochs):
-        for row in np.random.permutation(len(labels)):
-            count = _gather(corpus, row, features, values)
-            scores[:] = 0
-            for at in range(count):
-                feature, value = features[at], values[at]
-                for lane in range(lanes):
-                    scores[lane] += value * weights[feature, lane]
+    corpus: Corpus,
+    examples: _Examples,
+    order: np.ndarray,
+    weights: np.ndarray,
+    duals: np.ndarray,
+    features: np.ndarray,
+    values: np.ndarray,
+    work: np.ndarray,
+) -> None:
+    """One epoch."""
+    scores, steps, lanes = 0, 1, weights.shape[1]  # the rows of `work`
+    for row in order:
+        count = _gather(corpus, row, features, values)
+        for at in range(count):
+            for lane in range(0, lanes, BLOCK):
+                prefetch(weights, features[at] * lanes + lane)
+        work[scores] = 0
+        for at in range(count):
+            add_row(work, scores, weights, features[at], values[at])
+        label, norm = examples.labels[row], examples.norms[row]
+        own_ridge, other_ridge = examples.own_ridges[row], examples.other_ridges[row]
+        for lane in range(duals.shape[1]):
+            sign, ridge = (np.float32(1), own_ridge) if lane == label else (np.float32(-1), other_ridge)
+            dual = duals[row, lane]
+            best = dual + (np.float32(1) - sign * work[scores, lane] - ridge * dual) / (norm + ridge)
+            best = min(max(best, np.float32(0)), np.float32(WORST_MISS) / ridge)
+            duals[row, lane], work[steps, lane] = best, sign * (best - dual)
+        for lane in range(0, lanes, BLOCK):
             moved = False
-            for lane in range(width):
-                own = lane == labels[row]
-                sign, ridge = (1, 0.5 / own_costs[row]) if own else (-1, 0.5 / costs[row])
-                dual = duals[row, lane]
-                step = max((1 - sign * scores[lane] - ridge * dual) / (norms[row] + ridge), -dual)
-                duals[row, lane], steps[lane] = dual + step, sign * step
+            for step in work[steps, lane : lane + BLOCK]:
                 moved |= step != 0
             for at in range(count if moved else 0):
-                feature, value = features[at], values[at]
-                for lane in range(lanes):
-                    weights[feature, lane] += value * steps[lane]
-    return weights[:, :width]
+                add_block(weights, features[at] * lanes + lane, work, lanes + lane, values[at])
 
 
 @njit(cache=True, nogil=True)
