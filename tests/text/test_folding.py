@@ -1,5 +1,5 @@
 import html
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -33,6 +33,15 @@ def plain_words(text):
 )
 def test_the_kernel_splits_as_plain_python_does(text):
     assert words(text) == list(plain_words(text))
+
+
+@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@given(st.lists(st.lists(st.sampled_from([*"&&;;#x- é\0", "amp", "not", "in", "39", "d800"])).map("".join)))
+def test_entities_are_decoded_as_html_does_and_stay_in_their_rows(texts):
+    texts = [f"&lt;{text}" for text in texts]
+    offsets, data = folding.text_buffers(pa.array(texts, pa.string()))
+    found = [data[start:end].tobytes().decode() for start, end in pairwise(offsets)]
+    assert found == [html.unescape(html.unescape(text)) for text in texts]
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ FNV_START, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 Whole = Any  # in a kernel, Python's integers and NumPy's are one type
 
 _IGNORED = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0640\u0670\ufe00-\ufe0f\xad\u200c\u200d]")
+_ENTITY, _BETWEEN = re.compile("(&#?[0-9A-Za-z]+;?)"), "\ud800"  # no decoded text has half a surrogate pair
 _IDEOGRAPHS = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
 _LATIN_WITH = re.compile("LATIN SMALL LETTER (?:DOTLESS )?([A-Z])(?: WITH .*)?")
 _PLAIN = str.maketrans("‘’‚`´“”„«»‐‑‒–—−", "'''''\"\"\"\"\"------") | {0xE6: "ae", 0x153: "oe"}
@@ -81,14 +82,19 @@ def text_buffers(texts: pa.Array, longest: int = ANY_LENGTH) -> tuple[np.ndarray
     with_entity = _has_entity(offsets, data) & (np.diff(offsets) <= longest)
     if with_entity.any():
         rows = texts.filter(with_entity).to_pylist()
-        decoded = [_unescaped(_unescaped(row.decode(errors="replace"))) for row in rows]
+        joined = _BETWEEN.join(row.decode(errors="replace") for row in rows)
+        decoded = _unescaped(_unescaped(joined)).split(_BETWEEN)
         texts = pc.replace_with_mask(texts, with_entity, pa.array(decoded, pa.large_binary()))
         return _buffers(texts)
     return offsets, data
 
 
 def _unescaped(text: str) -> str:
-    return html.unescape(re.sub(r"&#\d{100,};?", " ", text))  # Python refuses to read so long a number
+    """Each distinct entity is read once. Python refuses to read an endless number."""
+    read = cache(lambda entity: html.unescape(re.sub(r"&#\d{100,};?", " ", entity)))
+    parts = _ENTITY.split(text)
+    parts[1::2] = map(read, parts[1::2])
+    return "".join(parts)
 
 
 def _buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
