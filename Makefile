@@ -24,8 +24,8 @@ test-cluster-short: .venv/installed-dev .venv/cluster-programs
 	$(SEALED) $(BIN)/pytest tests/cluster/test_short.py
 
 test-cluster: .venv/installed-dev .venv/cluster-programs bundle
-	BUNDLE="$(abspath $(BUNDLE))" $(SEALED) $(BIN)/pytest -v tests/cluster --ignore tests/cluster/installing
 	$(BIN)/pytest -v tests/cluster/installing
+	BUNDLE="$(abspath $(BUNDLE))" $(SEALED) $(BIN)/pytest -v tests/cluster --ignore tests/cluster/installing
 
 # All that a cluster, or a machine with no internet, needs besides Java and Python. See docs/deploying.md.
 bundle: | $(BIN)/uv

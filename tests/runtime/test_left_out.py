@@ -130,3 +130,10 @@ def test_a_side_table_is_told_what_the_flags_cannot_do(spark, tmp_path):
     (tmp_path / "a.csv").write_bytes("code,title\n1,żółty\n".encode("cp1250"))
     with pytest.raises(InputError, match="--encoding is for --input alone"):
         read_side_table(Settings(), tmp_path / "a.csv")
+
+
+def test_a_mended_copy_goes_when_the_command_ends(home):
+    (home / "a.csv").write_text("id,title\n1,tea\n2,one,too many\n3,rye\n")
+    places = {name: home / name for name in ("output", "staging")}
+    assert sortyard.ingest(input=home / "a.csv", rejects=home / "bad.csv", home=home, **places)["rows"] == 2
+    assert list(places["staging"].iterdir()) == []

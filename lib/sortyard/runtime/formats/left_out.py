@@ -31,6 +31,7 @@ class LeftOut:
     notes: list[str] = field(default_factory=list)
     rejected: int = 0
     writing: TextIO | None = None
+    copies: list[Location] = field(default_factory=list)
 
 
 _current: ContextVar[LeftOut] = ContextVar("left_out")
@@ -45,6 +46,8 @@ def accounting() -> Iterator[LeftOut]:
             yield account
         finally:
             _current.reset(token)
+            for copy in account.copies:
+                copy.delete()
 
 
 def remark(note: str) -> None:
@@ -84,14 +87,15 @@ def reject(file: Location, line: int, reason: str, row: str, remedy: str = "Mend
 
 
 def work_folder(options: Reading) -> Location:
-    """A folder for the mended copy of a file, which every worker reaches and which goes when Spark stops."""
+    """A folder for the mended copy of a file, which every worker reaches and which goes with the command."""
     if not options.staging and not is_local(SparkSession.active()):
         raise SetupError(
             "On a cluster, this input is read from a mended copy.", "Name a folder with --staging."
         )
     folder = Location(options.staging or f"file:{SparkFiles.getRootDirectory()}") / uuid.uuid4().hex
     folder.system.mkdirs(folder.path)
-    folder.system.deleteOnExit(folder.path)
+    if account := _current.get(None):
+        account.copies.append(folder)
     return folder
 
 
