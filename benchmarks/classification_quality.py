@@ -19,7 +19,6 @@ CASES: list[tuple[str, dict[str, Any]]] = [
     ("instacart", {}),
     ("sms-spam", {}),
     ("davidson", {"metric": "macro_f1"}),
-    ("ecoicop", {"learner": "mllib-logistic"}),
 ]
 FIGURES = "{accuracy:.4f} / {macro_f1:.4f}, calibration error {calibration_error:.3f}, {auto_share:.1%} auto"
 LEFT_OUT = ["household", "personal care"]
@@ -70,7 +69,7 @@ def main() -> None:
             coded, test = (arguments.data / name / f"{part}.parquet" for part in ("train", "test"))
             models[name] = train(coded, home, **options)
             print(name, options, evaluate(models[name], test, home), flush=True)
-            if arguments.peers and "learner" not in options:
+            if arguments.peers:
                 show_peers(pd.read_parquet(coded), pd.read_parquet(test), balanced="metric" in options)
         show_strangers(arguments.data, models["instacart"], home)
 

@@ -32,9 +32,8 @@ def calibrate(
     terms = _shared_terms(found, targets * shares, priors, possible, reweighted)
     odds = first_odds(logits(terms, found, priors))[0]
     spans = np.quantile(found.scores, [0.005, 0.995], axis=1)
-    design, penalties = _correction_design(
-        odds, np.array(quadratic(found.scores, spans)), found.labels[0], len(sizes)
-    )
+    curved = np.array(list(quadratic(found.scores, spans)))
+    design, penalties = _correction_design(odds, curved, found.labels[0], len(sizes))
 
     def fit(weights: np.ndarray) -> Calibration:
         fitted = _corrections(design, penalties, odds, targets[0], weights)

@@ -7,7 +7,7 @@ and an offset of its class's own, as some classes are less to be trusted than th
 quadratic in the three scores, as a strong rival or a noisy label bends the straight line.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
@@ -53,11 +53,12 @@ def logits(terms: np.ndarray, found: Candidates, priors: np.ndarray) -> np.ndarr
     return np.vstack([ranked, other + familiarity * by_familiarity + base])
 
 
-def quadratic(scores: np.ndarray, spans: np.ndarray) -> list[np.ndarray]:
+def quadratic(scores: np.ndarray, spans: np.ndarray) -> Iterator[np.ndarray]:
     """The three scores, put between -1 and 1, and their products. Past its span a score changes nothing."""
     low, high = spans.astype(scores.dtype)[:, :, None]
     placed = (2 * np.clip(scores, low, high) - (low + high)) / np.maximum(high - low, 0.01)
-    return [*placed, *(one * other for one, other in combinations_with_replacement(placed, 2))]
+    yield from placed
+    yield from (one * other for one, other in combinations_with_replacement(placed, 2))
 
 
 def first_odds(outcomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -79,7 +79,8 @@ def text_buffers(texts: pa.Array, longest: int = ANY_LENGTH) -> tuple[np.ndarray
     """The offsets and UTF-8 bytes of Arrow strings, with HTML entities decoded in all but overlong ones."""
     texts = texts.cast(pa.large_binary())
     offsets, data = _buffers(texts)
-    with_entity = _has_entity(offsets, data) & (np.diff(offsets) <= longest)
+    semicolons = offsets[0] + np.flatnonzero(data[offsets[0] : offsets[-1]] == ord(";"))
+    with_entity = _has_entity(offsets, data, semicolons) & (np.diff(offsets) <= longest)
     if with_entity.any():
         rows = texts.filter(with_entity).to_pylist()
         joined = _BETWEEN.join(row.decode(errors="replace") for row in rows)
@@ -105,14 +106,14 @@ def _buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 
 @njit(cache=True, nogil=True)
-def _has_entity(offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
+def _has_entity(offsets: np.ndarray, data: np.ndarray, semicolons: np.ndarray) -> np.ndarray:
+    """Whether each text has an ampersand shortly before a semicolon."""
     found = np.zeros(len(offsets) - 1, np.bool_)
     row = 0
-    for at in range(offsets[0], offsets[-1]):
-        if data[at] == 59:  # a semicolon, with an ampersand before it
-            while offsets[row + 1] <= at:
-                row += 1
-            found[row] |= (data[max(offsets[row], at - 33) : at] == 38).any()
+    for at in semicolons:
+        while offsets[row + 1] <= at:
+            row += 1
+        found[row] |= (data[max(offsets[row], at - 33) : at] == 38).any()
     return found
 
 
