@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import sortyard
+from sortyard.coding import ledger
 from sortyard.coding.ledger import Ledger
 from sortyard.coding.made_up import CLASSES
 
@@ -99,7 +100,8 @@ class Walk:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_no_decision_is_lost_and_every_period_can_be_reproduced(office, versions, seed):
+def test_no_decision_is_lost_and_every_period_can_be_reproduced(office, versions, seed, monkeypatch):
+    monkeypatch.setattr(ledger, "SMALL_BYTES", 0)  # the other tests take the way of a small ledger
     walk, before = Walk(office, versions, seed), None
     for step in ["score", "review", *walk.pick.sample(STEPS, len(STEPS)), "score"]:
         getattr(walk, step)()

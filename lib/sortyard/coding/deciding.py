@@ -41,6 +41,8 @@ class Decider:
     """Without a file of rules, the decisions that rules made earlier stay."""
     rescore: bool
     period: str | None
+    few: bool
+    """Whether the period and the ledger are so small that shuffles would cost more than the work."""
 
     def doubtful(self, seen: DataFrame) -> DataFrame:
         """The `hashes` of the products with a row unlike their standing decision, and whether it is `known`.
@@ -52,7 +54,8 @@ class Decider:
         recorded = self.ledger.candidates().withColumn("rule_code", F.expr(_RULE_CODE.format("")))
         before = _select(recorded, {**hashes(), "entry": F.col("entry"), "before": mark})
         now = _select(seen.fillna({"text": ""}), {**hashes(), "now": mark})
-        marks = before.unionByName(now, allowMissingColumns=True).groupBy(*hashes())
+        both = before.unionByName(now, allowMissingColumns=True)
+        marks = (both.coalesce(1) if self.few else both).groupBy(*hashes())
         found = marks.agg(
             F.max_by("before", "entry").alias("before"), F.min("now").alias("low"), F.max("now").alias("high")
         )

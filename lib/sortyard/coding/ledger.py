@@ -8,8 +8,10 @@ import datetime
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
@@ -20,7 +22,7 @@ from sortyard.coding.products import KEY, keyed
 from sortyard.errors import InputError
 from sortyard.runtime.delta import DeltaTable
 from sortyard.runtime.files import Location
-from sortyard.runtime.frames import local_frame
+from sortyard.runtime.frames import compact, local_frame
 from sortyard.runtime.journal import Journal, turn
 from sortyard.runtime.session import session
 from sortyard.runtime.together import Prepared
@@ -55,16 +57,25 @@ COLUMNS = DECISION | {
     "run_id": "string",
     "recorded_at": "timestamp",
 }
+SMALL_BYTES = 1_000_000
 
 
 def decisions_frame(rows: Iterable[dict[str, Any]] = ()) -> DataFrame:
-    return local_frame(rows, ", ".join(f"{name} {kind}" for name, kind in COLUMNS.items()))
+    return compact(local_frame(rows, ", ".join(f"{name} {kind}" for name, kind in COLUMNS.items())))
 
 
 def latest(rows: DataFrame, *within: str) -> DataFrame:
     """Each product's last row; with `within`, its last for each value of those columns."""
     later = F.lead("entry").over(Window.partitionBy(*KEY, *within).orderBy("entry"))
     return keyed(rows).withColumn("later", later).where(F.col("later").isNull()).drop("later")
+
+
+class Origin(NamedTuple):
+    """The run that makes an entry, and the period that it is about."""
+
+    command: str
+    run_id: str
+    period: str | None
 
 
 @dataclass(frozen=True)
@@ -112,7 +123,14 @@ class Ledger:
 
     def rows(self) -> DataFrame:
         """Every decision as it was recorded."""
-        return self.table.read() if self.table else decisions_frame()
+        rows = self.table.read() if self.table else decisions_frame()
+        return rows.coalesce(1) if self.is_small else rows
+
+    @cached_property
+    def is_small(self) -> bool:
+        """Whether one task is enough, which needs no shuffle. Asking Delta for the size would take a job."""
+        files = self.journal.location.children() if self.table else []
+        return all(size < SMALL_BYTES for size in accumulate((file.size() for file in files), initial=0))
 
     def history(self) -> DataFrame:
         """Every decision, in the current edition's codes."""
@@ -150,20 +168,21 @@ class Ledger:
     def prepare(
         self,
         decisions: DataFrame,
-        outcome: Callable[[], tuple[Book, dict[str, Any]] | None],
-        *,
-        command: str,
-        run_id: str,
-        period: str | None,
-        edition: int,
+        book: Book,
+        facts: dict[str, Any],
+        by: Origin,
+        revised: Callable[[], Book | None] | None = None,
     ) -> Prepared:
-        """Write the next entry. At the commit, `outcome` gives its book and facts, or None for no entry."""
+        """Write the next entry. `facts` are read at the commit, when `revised` may give another book.
+
+        If it gives None, there is no entry.
+        """
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         stamps = {
-            "period": period,
-            "edition": edition,
+            "period": by.period,
+            "edition": book.edition,
             "entry": self.entry + 1,
-            "run_id": run_id,
+            "run_id": by.run_id,
             "recorded_at": now,
         }
         given = {name: F.col(name) for name in decisions.columns} | {k: F.lit(v) for k, v in stamps.items()}
@@ -172,7 +191,7 @@ class Ledger:
         )
 
         def record() -> dict[str, Any] | None:
-            found = outcome()
-            return found and {"command": command, **stamps, "facts": found[1], "book": asdict(found[0])}
+            last = revised() if revised else book
+            return last and {"command": by.command, **stamps, "facts": facts, "book": asdict(last)}
 
         return self.journal.prepare(rows, record)

@@ -61,12 +61,16 @@ def sightings(
     return rows.withColumn("latest", latest).where("latest").drop("moment", "latest")
 
 
-def products(seen: DataFrame) -> DataFrame:
-    """One row for each product, with the least value of each column. `mixed` marks several spellings."""
+def products(seen: DataFrame, few: bool) -> DataFrame:
+    """One row for each product, with the least value of each column. `mixed` marks several spellings.
+
+    `few` rows stay in one task, and so start one Python worker.
+    """
     least = [F.min(name).alias(name) for name in seen.columns if name != "product"]
     mixed = F.coalesce(F.min("text") != F.max("text"), F.lit(False))
     # Shuffling first spares the sort that a partial aggregate of strings would need.
-    return keyed(seen).repartition(*KEY).groupBy(*KEY).agg(*least, mixed.alias("mixed")).fillna({"text": ""})
+    gathered = keyed(seen).coalesce(1) if few else keyed(seen).repartition(*KEY)
+    return gathered.groupBy(*KEY).agg(*least, mixed.alias("mixed")).fillna({"text": ""})
 
 
 def require_one_text(seen: DataFrame, mixed: DataFrame, latest_by: str | None) -> None:

@@ -1,14 +1,14 @@
 """Move a ledger to a new edition: restate each product's code, and send the split ones to review."""
 
 from dataclasses import replace
-from typing import Any
 
 from pyspark.sql import functions as F
 
 from sortyard.coding import editions
-from sortyard.coding.ledger import Ledger
+from sortyard.coding.ledger import Ledger, Origin
 from sortyard.coding.taxonomy import Taxonomy
 from sortyard.errors import listing
+from sortyard.runtime.frames import compact
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import read_side_table
 from sortyard.runtime.together import together
@@ -47,16 +47,10 @@ def run(settings: RecodeSettings) -> Summary:
         )
         counts: dict[str, int] = {}
         with recorded("recode", settings) as record, step("Recoding"), together() as writes:
-            stamps: dict[str, Any] = {
-                "run_id": record.id,
-                "period": book.latest_period,
-                "edition": book.edition,
-            }
-            entry = ledger.prepare(
-                editions.moved(restated, book), lambda: (book, counts), command="recode", **stamps
-            )
+            origin = Origin("recode", record.id, book.latest_period)
+            entry = ledger.prepare(editions.moved(restated, book), book, counts, origin)
             tallies = (f"count_if({met}) AS {name}" for name, met in _COUNTED.items())
-            counts |= writes.add(entry).rows().selectExpr(*tallies).collect()[0].asDict()
+            counts |= compact(writes.add(entry).rows()).selectExpr(*tallies).collect()[0].asDict()
             record.log_metrics(counts)
     notes = [f"The mapping leaves out {listing(unlisted, 5)}; those stay as they are."] if unlisted else []
     return Summary(

@@ -8,10 +8,10 @@ from pyspark.sql import functions as F
 
 from sortyard.coding import audit, queue
 from sortyard.coding.cells import as_number
-from sortyard.coding.ledger import Ledger, decisions_frame
+from sortyard.coding.ledger import Ledger, Origin, decisions_frame
 from sortyard.coding.products import product_of
 from sortyard.coding.review_file import LONGEST_TEXT, review_frame, ticket_key, write_review_workbook
-from sortyard.runtime.frames import held
+from sortyard.runtime.frames import compact, held
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import read_table
 from sortyard.runtime.together import together
@@ -39,28 +39,26 @@ def run(settings: ReviewExportSettings) -> Summary:
         with step("Choosing products"), held(_population(settings, ledger)) as standing:
             counts = (f"count_if({condition})" for condition in (queue.WAITING, audit.AUTOMATIC))
             waiting, automatic = standing.selectExpr(*counts).collect()[0]
-            targeted = [
-                {**row, "reason": queue.reason(row)} for row in _take(queue.targeted(standing, settings.size))
-            ]
-            drawn = _take(audit.sample(standing, settings.audit, settings.seed, book.decided))
+            urgent = _take(queue.targeted(standing, settings.size)) if waiting else []
+            drawn = (
+                _take(audit.sample(standing, settings.audit, settings.seed, book.decided))
+                if automatic
+                else []
+            )
+        targeted = [{**row, "reason": queue.reason(row)} for row in urgent]
         rows = [*queue.grouped(targeted), *({**row, "reason": "audit"} for row in drawn)]
         frame = review_frame(rows, book, weighted=settings.weight is not None)
         draw = {"population": automatic, "sample": [[row["product"], row["entry"]] for row in drawn]}
         facts = {"rows": len(rows), "queue": len(targeted), "audit": len(drawn), "waiting": waiting}
         with recorded("review export", settings) as record, together() as writes:
             if drawn and draw != ledger.head["facts"]:
-                stamps: dict[str, Any] = {
-                    "run_id": record.id,
-                    "period": settings.period or book.latest_period,
-                    "edition": book.edition,
-                }
-                writes.add(
-                    ledger.prepare(decisions_frame(), lambda: (book, draw), command="review export", **stamps)
-                )
+                origin = Origin("review export", record.id, settings.period or book.latest_period)
+                writes.add(ledger.prepare(decisions_frame(), book, draw, origin))
             if destination.suffix == ".xlsx":
+                # The frame is on the driver, and collecting it takes no job, as its cached copy would.
                 writes.add(
                     destination.prepare_file(
-                        frame, lambda rows, path, _: write_review_workbook(rows, path, book)
+                        frame, lambda _, path, __: write_review_workbook(frame, path, book)
                     )
                 )
             else:
@@ -88,7 +86,7 @@ def _population(settings: ReviewExportSettings, ledger: Ledger) -> DataFrame:
     standing = standing.select(*_SHOWN, "cause", "entry", F.substring("text", 1, LONGEST_TEXT).alias("text"))
     if settings.input is None:
         return standing
-    frame = read_table(settings, period=settings.period).frame
+    frame = compact(read_table(settings, period=settings.period).frame)
     present = frame.groupBy(product_of(frame, ledger.book.ids).alias("product"))
     weight = (
         F.greatest(F.sum(as_number(frame, settings.weight)), F.lit(0.0)) if settings.weight else F.lit(1.0)

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from sortyard.coding.answers import read_answers, refuse_faults
-from sortyard.coding.ledger import Ledger, decisions_frame
+from sortyard.coding.ledger import Ledger, Origin, decisions_frame
 from sortyard.coding.review_file import SHEET
 from sortyard.coding.taxonomy import Taxonomy
 from sortyard.coding.verdicts import Verdicts
@@ -35,15 +34,9 @@ def run(settings: ReviewImportSettings) -> Summary:
         with recorded("review import", settings, source) as record:
             book = replace(book, decided=ledger.entry + 1) if verdicts.rows else book
             if book != ledger.book or set(verdicts.agreed) - agreed:
-                stamps: dict[str, Any] = {
-                    "run_id": record.id,
-                    "period": book.latest_period,
-                    "edition": book.edition,
-                }
-                outcome = (book, {**facts, "file": name, "agreed": verdicts.agreed})
-                ledger.prepare(
-                    decisions_frame(verdicts.rows), lambda: outcome, command="review import", **stamps
-                ).commit()
+                origin = Origin("review import", record.id, book.latest_period)
+                noted = {**facts, "file": name, "agreed": verdicts.agreed}
+                ledger.prepare(decisions_frame(verdicts.rows), book, noted, origin).commit()
             record.log_metrics({**facts, "conflicts": len(verdicts.conflicts)})
     return Summary(
         [

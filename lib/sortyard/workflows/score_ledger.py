@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pyspark.ml import PipelineModel
@@ -13,14 +14,14 @@ from sortyard.coding import tallies
 from sortyard.coding.book import Book, fitting_type
 from sortyard.coding.deciding import Decider, hashes
 from sortyard.coding.editions import check_model, check_rules
-from sortyard.coding.ledger import Ledger, decisions_frame, latest
+from sortyard.coding.ledger import Ledger, Origin, decisions_frame, latest
 from sortyard.coding.matching import Matcher, first_match
 from sortyard.coding.products import products, require_one_text, sightings
 from sortyard.coding.results import coded
 from sortyard.coding.rules import Rules
 from sortyard.errors import InputError, OutputError, SettingsError, listing
 from sortyard.runtime.columns import find_columns
-from sortyard.runtime.frames import held
+from sortyard.runtime.frames import compact, held
 from sortyard.runtime.progress import step
 from sortyard.runtime.reading import Table
 from sortyard.runtime.registry import Version
@@ -49,10 +50,14 @@ def run(
             raise OutputError(f"{settings.output} is the ledger, or lies in it.", "Choose another output.")
         book = _book(settings, ledger, source.frame, model, version, rules)
         matcher = Matcher(rules.rules, model.stages[0].inputs) if rules else None
+        frame = compact(source.frame)
+        few = frame is not source.frame and ledger.is_small
         with step("Looking for new and changed products"):
-            decider = Decider(ledger, model, version, rules is not None, settings.rescore, settings.period)
-            decisions = _decide(settings, decider, source.frame, book, matcher, stack)
-            hits = matcher.tally(source.frame) if matcher else {}
+            decider = Decider(
+                ledger, model, version, rules is not None, settings.rescore, settings.period, few
+            )
+            decisions = _decide(settings, decider, frame, book, matcher, stack)
+            hits = matcher.tally(frame) if matcher else {}
         record = stack.enter_context(recorded("score", settings, source, model_version=version.number))
         is_past = ledger.book.is_past(settings.period)
         if is_past:
@@ -62,23 +67,23 @@ def run(
             "input": source.location and source.location.uri,
             "output": destination.location.uri,
             "rules": rules and rules.model_dump(exclude_defaults=True),
+            "restated": settings.period in book.periods and is_past,
         }
-        stamps: dict[str, Any] = {"run_id": record.id, "period": settings.period, "edition": book.edition}
+        origin = Origin("score", record.id, settings.period)
+        revised = partial(_next_book, ledger, book, settings.period, facts)
         with together() as writes, step("Coding"):
-            news = decisions.where("record")
-            entry = ledger.prepare(
-                news, lambda: _entry(ledger, book, settings, facts), command="score", **stamps
-            )
-            added = writes.add(entry).rows()
+            entry = ledger.prepare(decisions.where("record"), book, facts, origin, revised)
+            added = compact(writes.add(entry).rows())
             facts["decisions"] = tallies.of_decisions(added)
             standing = added.where("standing")
             if is_past:
                 bygone = decisions.where("NOT standing").withColumn("entry", F.lit(ledger.entry + 1))
                 standing = standing.unionByName(bygone, allowMissingColumns=True)
             if ledger.table:
-                standing = latest(ledger.candidates().unionByName(standing, allowMissingColumns=True))
-            scored = _in_order(source.frame, destination, standing, book, rules is not None)
-            written = writes.add(destination.prepare(scored)).rows()
+                both = ledger.candidates().unionByName(standing, allowMissingColumns=True)
+                standing = latest(both.coalesce(1) if few else both)
+            scored = _in_order(frame, destination, standing, book, rules is not None)
+            written = compact(writes.add(destination.prepare(scored)).rows())
             facts["observations"] = tallies.of_observations(written, source.frame.columns)
         counts = facts["observations"]["statuses"]
         more = {**facts["decisions"], "decided_by": facts["observations"]["decided_by"], "ledger": uri}
@@ -160,9 +165,10 @@ def _decide(
     ruling, looked_at = {"rule": rule, "rule_code": code}, seen.withColumn("known", F.lit(False))
     if decider.ledger.table:
         doubtful = stack.enter_context(held(decider.doubtful(seen.withColumns(ruling))))
-        doubtful.count()  # once Spark knows that they are few, it does not shuffle the texts of the rest
+        if not decider.few:
+            doubtful.count()  # once Spark knows that they are few, it does not shuffle the texts of the rest
         looked_at = seen.withColumns(hashes()).join(doubtful, list(hashes()), "inner").drop(*hashes())
-    touched = stack.enter_context(held(products(looked_at).withColumns(ruling)))
+    touched = stack.enter_context(held(products(looked_at, decider.few).withColumns(ruling)))
     kinds = ("NOT known", "known", "mixed", "product IS NULL")
     new, known, mixed, nameless = touched.selectExpr(*(f"count_if({kind})" for kind in kinds)).collect()[0]
     if nameless:
@@ -190,20 +196,15 @@ def _in_order(
     return coded(numbered, standing, book, rules).orderBy(_PLACE).drop(_PLACE)
 
 
-def _entry(
-    ledger: Ledger, book: Book, settings: ScoreSettings, facts: dict[str, Any]
-) -> tuple[Book, dict[str, Any]] | None:
-    """The ledger's next book and facts; none for a run that repeats what the ledger has."""
-    period, recorded_any = settings.period, facts["decisions"]["recorded"] > 0
-    restated = period in book.periods and book.is_past(period)
+def _next_book(ledger: Ledger, book: Book, period: str | None, facts: dict[str, Any]) -> Book | None:
+    """The book after this run; none for a run that repeats what the ledger has."""
+    recorded_any, restated = facts["decisions"]["recorded"] > 0, facts["restated"]
     if recorded_any:
         book = replace(book, decided=ledger.entry + 1)
     if period and not restated:
         book = replace(book, periods={**book.periods, period: book.decided})
     as_before = ledger.head.get("facts", {}).get("observations") == facts["observations"]
-    if book == ledger.book and (restated or as_before):
-        return None
-    return book, {**facts, "restated": restated}
+    return None if book == ledger.book and (restated or as_before) else book
 
 
 def _lines(settings: ScoreSettings, decided: dict[str, Any]) -> Iterator[str]:
