@@ -11,9 +11,10 @@ from sortyard.runtime.reading import read_table
 from sortyard.settings.base import Reading
 from sortyard.settings.learning import Columns
 from sortyard.tabular import roles
-from sortyard.tabular.inputs import NUMBERS, Inputs
+from sortyard.tabular.inputs import CATEGORIES, NUMBERS, Inputs
 from sortyard.tabular.labels import blank_labels, find_task, label_value
 from sortyard.tabular.numbers import decimal_commas, numbers
+from sortyard.tabular.preparation import category_codes, known_categories
 from sortyard.tabular.roles import choose_inputs
 
 ROWS = catalogue(300).dropna()
@@ -110,6 +111,15 @@ def test_a_workbooks_days_are_dates_under_the_name_of_a_date(spark):
     assert inputs.pack(frame).head()[NUMBERS] == [46_388, (pd.Timestamp("2027-01-01") - pd.Timestamp(0)).days]
 
 
+def test_a_category_is_known_however_it_is_typed(spark):
+    typed = ["café", " CAFE\u0301", "Ｃａｆé", "Café.", "cafe", "."]
+    frame, inputs = spark.createDataFrame(pd.DataFrame({"shop": typed})), Inputs(categories=["shop"])
+    cells = np.array([row[CATEGORIES] for row in inputs.transform(frame).collect()], object)
+    assert known_categories(cells) == [[".", "cafe", "café"]]
+    assert category_codes(cells, [["café"]]).ravel().tolist() == [0, 0, 0, 0, -1, -1]
+    assert inputs.unseen_categories(frame, [["café"]]) == {"shop": 2}
+
+
 def test_na_is_no_label_unless_the_labels_are_such_codes():
     assert blank_labels(["yes", "no", "none", "NA", "?"]) == {"NA", "?"}
     assert blank_labels(["EU", "NA", "APAC"]) == set()
@@ -122,7 +132,7 @@ def test_the_label_is_never_an_input(spark):
 
 def test_numbers_are_read_as_their_column_writes_them(spark):
     cells = {
-        "point": ["1,234", "1,234.5", "-.5", "1.234", "2e3", "1d"],
+        "point": ["1,234", "1,234.5", "-.5", "1.234", "２e3", "1d"],
         "comma": ["1,234", "1.234,5", "€ 3,50", "1.234", "1\u00a0234", "n/a"],
     }
     frame = spark.createDataFrame(pd.DataFrame(cells).assign(typed=[1.234, np.inf, np.nan, 0, 1e-7, 5]))

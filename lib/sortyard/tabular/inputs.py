@@ -1,8 +1,9 @@
 """The first stage of a model that reads several kinds of column."""
 
 from dataclasses import field, replace
-from typing import Self
+from typing import Any, Self
 
+import pandas as pd
 from pyspark.ml import Transformer
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -20,6 +21,7 @@ from sortyard.tabular.numbers import (
     numbers,
     written_columns,
 )
+from sortyard.tabular.preparation import plain_category
 from sortyard.text.inputs import TEXT, joined
 from sortyard.text.limits import LONGEST_TEXT
 
@@ -115,9 +117,16 @@ class Inputs(Stage, Transformer):
             return {}
         pairs = constant([f"{at} {value}" for at, values in enumerate(known) for value in ("", *values)])
         listed = F.broadcast(frame.sparkSession.range(1).select(F.explode(pairs).alias("pair")))
-        cells = frame.select(F.posexplode(self._categories(frame)))
-        unseen = cells.withColumn("pair", F.concat_ws(" ", "pos", "col")).join(listed, "pair", "left_anti")
-        return _by_column(unseen, self.categories)
+
+        def unknown(cells: DataFrame) -> DataFrame:
+            return cells.withColumn("pair", F.concat_ws(" ", "pos", "col")).join(listed, "pair", "left_anti")
+
+        def respell(cells: pd.Series) -> pd.Series:
+            return cells.map(plain_category)
+
+        plain: Any = F.pandas_udf(respell, "string")  # type: ignore[call-overload]
+        strange = unknown(frame.select(F.posexplode(self._categories(frame))))  # only these go to Python
+        return _by_column(unknown(strange.withColumn("col", plain("col"))), self.categories)
 
 
 def _by_column(cells: DataFrame, names: list[str]) -> dict[str, int]:

@@ -14,14 +14,16 @@ MISSING = ["", "?", "-", ".", "na", "n/a", "nan", "null", "none", "#n/a"]
 ORNAMENTS = "[\\s\u00a0\u202f'’$€£¥%]"
 _SPELLING = r"^[+-]?(?=.?[0-9])([1-9][0-9]{{0,2}}([{0}][0-9]{{3}})+|[0-9]*)([{1}][0-9]*)?([eE][+-]?[0-9]+)?$"
 WITH_POINT, WITH_COMMA = _SPELLING.format(",", "."), _SPELLING.format(".", ",")
+_FULL_WIDTH, _ASCII = "０１２３４５６７８９．，－＋", "0123456789.,-+"
 NAN = float("nan")
 _ROWS_JUDGED = 10_000
 
 
 def are_numbers(cells: pd.Series) -> pd.Series:
     """Which of these strings `numbers` can read."""
-    either = re.compile(f"{WITH_POINT}|{WITH_COMMA}")
-    return cells.map({cell: bool(either.match(re.sub(ORNAMENTS, "", cell))) for cell in cells.unique()})
+    either, narrow = re.compile(f"{WITH_POINT}|{WITH_COMMA}"), str.maketrans(_FULL_WIDTH, _ASCII)
+    plain = {cell: re.sub(ORNAMENTS, "", cell).translate(narrow) for cell in cells.unique()}
+    return cells.map({cell: bool(either.match(text)) for cell, text in plain.items()})
 
 
 def array_of(names: Sequence[str], kind: str) -> Column:
@@ -52,7 +54,7 @@ def is_unreadable(cell: Column) -> Column:
 
 
 def _plain(cell: Column) -> Column:
-    return F.regexp_replace(cell, ORNAMENTS, "")
+    return F.translate(F.regexp_replace(cell, ORNAMENTS, ""), _FULL_WIDTH, _ASCII)
 
 
 def _read(cell: Column, comma_first: Column) -> Column:

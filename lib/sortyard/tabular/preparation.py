@@ -1,7 +1,7 @@
 """Impute, replace outliers, standardise and encode, with figures from the training rows alone."""
 
+import unicodedata
 from collections import Counter
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -57,17 +57,34 @@ class Preparation(NamedTuple):
         return ((numbers < self.low_fence) | (numbers > self.high_fence)).sum(axis=0)
 
 
+def plain_category(cell: str) -> str:
+    """One spelling for composed and decomposed accents, full-width letters, and a word with a full stop."""
+    plain = unicodedata.normalize("NFKC", cell)
+    return plain.rstrip(".") or plain
+
+
 def known_categories(cells: np.ndarray) -> list[list[str]]:
     """Each column's commonest categories."""
-    return [sorted(dict(Counter[str](column.tolist()).most_common(MOST_CATEGORIES))) for column in cells.T]
+    known = []
+    for column in cells.T:
+        counts = Counter[str]()
+        for cell, count in Counter(column.tolist()).items():
+            counts[plain_category(cell)] += count
+        known.append(sorted(dict(counts.most_common(MOST_CATEGORIES))))
+    return known
+
+
+class _Places(dict[str, int]):
+    def __missing__(self, cell: str) -> int:
+        return self.setdefault(cell, self.get(plain_category(cell), -1))
 
 
 def category_codes(cells: np.ndarray, known: list[list[str]]) -> np.ndarray:
     """Each cell's place among its column's known categories, or -1."""
     codes = np.empty(cells.shape, np.int32)
     for at, names in enumerate(known):
-        places = {name: place for place, name in enumerate(names)}
-        codes[:, at] = np.fromiter(map(places.get, cells[:, at].tolist(), repeat(-1)), np.int32)
+        places = _Places((name, place) for place, name in enumerate(names))
+        codes[:, at] = np.fromiter(map(places.__getitem__, cells[:, at].tolist()), np.int32)
     return codes
 
 
