@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyspark import SparkContext
 from pyspark.errors import AnalysisException
@@ -30,6 +30,25 @@ from sortyard.runtime.formats.workbook import read_workbooks
 from sortyard.runtime.launching import submitted
 from sortyard.runtime.session import adopt, configured, session
 from sortyard.settings.base import Reading, Settings, Source
+
+
+class Format(NamedTuple):
+    """A reader is given each file, or with `by_folder` the folder or glob itself."""
+
+    suffixes: tuple[str, ...]
+    read: Callable[[list[Location], Reading], Iterable[DataFrame]]
+    typed: bool = True
+    by_folder: bool = False
+
+
+FORMATS = (
+    Format((".csv", ".tsv"), read_delimited, typed=False),  # and any suffix that is not listed
+    Format((".xlsx", ".xlsm"), read_workbooks, typed=False),
+    Format((".parquet", ".pq"), read_parquet, by_folder=True),
+    Format((".jsonl", ".ndjson", ".json"), read_json, by_folder=True),
+    Format((".arff",), read_arff),
+)
+_BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
 
 
 @dataclass(frozen=True)
@@ -114,49 +133,32 @@ def _open(spark: SparkSession, source: str, options: Reading) -> Table:
         raise _missing(source)
     if files[0].name.startswith(("_", ".")):
         raise InputError(f"Spark passes over {source}, as its name starts with _ or a dot.", "Rename it.")
-    readers = {_reader_of(file) for file in files}
-    if len(readers) > 1:
+    formats = {_format_of(file) for file in files}
+    if len(formats) > 1:
         raise InputError(f"{source} mixes file formats.", "Choose one with a glob, such as 'folder/*.csv'.")
-    reader = readers.pop()
-    if reader is not read_parquet:
+    kind = formats.pop()
+    if kind.read is not read_parquet:
         # A row's check names every column, and Spark would restate it for each subset of their new names.
         spark.conf.set("spark.sql.constraintPropagation.enabled", "false")
     with rejecting(options, location):
-        frames = list(reader([location] if reader in READ_BY_FOLDER else files, options))
+        frames = list(kind.read([location] if kind.by_folder else files, options))
     spellings = [{name.lower() for name in frame.columns} for frame in frames]
     if odd := set.union(*spellings) - set.intersection(*spellings):
         raise InputError(f"Only some files in {source} have {listing(sorted(odd))}.", "Read them apart.")
-    return Table(reduce(DataFrame.unionByName, frames), source, location, typed=reader not in UNTYPED)
+    return Table(reduce(DataFrame.unionByName, frames), source, location, typed=kind.typed)
 
 
 def _in_catalog(spark: SparkSession, name: str) -> bool:
     with suppress(AnalysisException):  # which is what a name that no table could have raises
-        return not name.lower().endswith(tuple(FORMATS)) and spark.catalog.tableExists(name)
+        return not name.lower().endswith(tuple(_BY_SUFFIX)) and spark.catalog.tableExists(name)
     return False
 
 
-Reader = Callable[[list[Location], Reading], Iterable[DataFrame]]
-FORMATS: dict[str, Reader] = {
-    ".parquet": read_parquet,
-    ".pq": read_parquet,
-    ".jsonl": read_json,
-    ".ndjson": read_json,
-    ".json": read_json,
-    ".xlsx": read_workbooks,
-    ".xlsm": read_workbooks,
-    ".arff": read_arff,
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-}
-READ_BY_FOLDER = (read_parquet, read_json)
-UNTYPED = (read_delimited, read_workbooks)
-
-
-def _reader_of(file: Location) -> Reader:
+def _format_of(file: Location) -> Format:
     suffix = Path(re.sub(r"\.(gz|bz2)$", "", file.name.lower())).suffix
     if suffix in (".xls", ".ods", ".zip"):
         raise InputError(f"Sortyard does not read {suffix} files.", "Save the table as xlsx or CSV.")
-    return FORMATS.get(suffix, read_delimited)
+    return _BY_SUFFIX.get(suffix, FORMATS[0])
 
 
 def _check_before_spark(source: str) -> None:
