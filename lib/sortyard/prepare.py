@@ -16,9 +16,11 @@ from sortyard.learners.linear.fitting import Problem
 from sortyard.learners.linear.kernel import Scorer
 from sortyard.learners.linear.solver import Penalty
 from sortyard.reuse.alignment import Document
+from sortyard.reuse.boilerplate import Common
 from sortyard.reuse.made_up import essays
 from sortyard.reuse.meeting import QUERY, SOURCE, meet, scatter
 from sortyard.reuse.prints import prints_of
+from sortyard.reuse.stock import stock_of
 from sortyard.reuse.words import words_of
 from sortyard.runtime.jars import DELTA, S3, SPARK_NLP, SPARK_NLP_ONNX, jar_files, jar_folder
 from sortyard.runtime.launching import archiving_classes
@@ -47,23 +49,21 @@ def _use_spark(home: Path) -> None:
     for source in ("titles.parquet", "scored"):
         rows = read_table(Reading(input=f"{home}/{source}", home=home)).frame.select("id", "title")
         last = rows.groupBy("title").agg(F.max("id").alias("last"))
-        rows = rows.join(last, "title").withColumn(
-            "n", F.rank().over(Window.partitionBy("last").orderBy("id"))
-        )
-        Destination(f"{home}/scored", "score", False).write(
-            rows.mapInArrow(lambda batches: batches, rows.schema)
-        )
+        rank = F.rank().over(Window.partitionBy("last").orderBy("id"))
+        rows = rows.join(last, "title").withColumn("rank", rank)
+        passed = rows.mapInArrow(lambda batches: batches, rows.schema)
+        Destination(f"{home}/scored", "score", False).write(passed)
     rows.toPandas()
 
 
 def _compile_reuse() -> None:
     texts = essays(3).text.tolist()
-    Document(texts[-1]).passages(texts[0])
+    Document(texts[-1], stock_of(texts), Common()).passages(texts[0])
     documents = {name: np.arange(3) for name in ("key", "rank", "length")} | {
         "roles": np.full(3, QUERY | SOURCE, np.int32),
         "prints": [prints_of(words_of(text))[0].tobytes() for text in texts],
     }
-    list(meet(pa.table(scatter(pa.record_batch(documents), 1, None)), 20, 1))
+    list(meet(pa.table(scatter(pa.record_batch(documents), 1, None)), 20, 200, 1))
 
 
 def gather(encoders: list[str]) -> None:
