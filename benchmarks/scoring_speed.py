@@ -3,11 +3,10 @@
     python benchmarks/scoring_speed.py DATA [--rows 4000000]
 
 Every pipeline has an ecoicop model, reads the same Parquet files and writes Parquet, after a warm-up on
-a tenth of the rows. Its time is the best of three runs, or of as many as start within 40 seconds.
+a tenth of the rows. Its time is the best of three turns, or of as many as start within 40 seconds of its own.
 
 The peers write id, text, label and confidence, as does `four-columns`; `sortyard` writes all its result
-columns. The limit is `sortyard` with the kernel taken out: each batch
-gets the candidates that the first one got.
+columns. The limit is `sortyard` with the kernel taken out: each batch gets the first one's candidates.
 `score` is the whole command in the running Spark: it also loads the model, writes Delta and logs the run.
 """
 
@@ -87,6 +86,17 @@ def fast_text(rows: pd.DataFrame, path: str) -> Scoring:
     return lambda frame: frame.mapInPandas(score, PEER_COLUMNS)
 
 
+def in_turns(writes: dict[str, Callable[[DataFrame], object]], titles: DataFrame) -> dict[str, list[float]]:
+    """The pipelines take turns, so that no one of them pays for the JVM's compiling."""
+    times: dict[str, list[float]] = {name: [] for name in writes}
+    for name in [*writes] * 3:
+        if sum(times[name]) < 40:
+            started = time.perf_counter()
+            writes[name](titles)
+            times[name].append(time.perf_counter() - started)
+    return times
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -126,21 +136,15 @@ def main() -> None:
             "fasttext": lambda: writing(fast_text(coded, f"{work}/fasttext.bin")),
             "scikit-learn": lambda: writing(scikit_learn(coded)),
         }
-        seconds = {}
-        for name in ["sortyard", *(options.only or list(pipelines)[1:])]:
-            write = pipelines[name]()
+        names = ["sortyard", *(options.only or list(pipelines)[1:])]
+        writes = {name: pipelines[name]() for name in names}
+        for write in writes.values():
             write(warm_up.repartition(spark.sparkContext.defaultParallelism))
-            times: list[float] = []
-            while len(times) < 3 and sum(times) < 40:
-                started = time.perf_counter()
-                write(titles)
-                times.append(time.perf_counter() - started)
-            seconds[name] = min(times)
-            speed, ratio = options.rows / seconds[name], seconds[name] / seconds["sortyard"]
-            print(
-                f"{name:13} {seconds[name]:6.1f} s {speed:10,.0f} rows/s; Sortyard is {ratio:.2f}x",
-                flush=True,
-            )
+        times = in_turns(writes, titles)
+    for name, runs in times.items():
+        speed, ratio = options.rows / min(runs), min(runs) / min(times["sortyard"])
+        each = ", ".join(f"{seconds:.1f}" for seconds in runs)
+        print(f"{name:13} {speed:10,.0f} rows/s; Sortyard is {ratio:.2f}x ({each} s)")
 
 
 if __name__ == "__main__":
