@@ -191,7 +191,8 @@ class Ledger:
         )
 
         def record() -> dict[str, Any] | None:
-            last = revised() if revised else book
-            return last and {"command": by.command, **stamps, "facts": facts, "book": asdict(last)}
+            if (last := revised() if revised else book) is None:
+                return None
+            return {"command": by.command, **stamps, "facts": facts, "book": asdict(last)}
 
         return self.journal.prepare(rows, record)
