@@ -60,7 +60,7 @@ def _fill(
     records[1], end, rows = rarities[-1], 2, 0
     for feature, key in enumerate(keys):
         keep(table, key, end)
-        count = np.int64(ends[feature + 1] - ends[feature])
+        count: Any = np.int64(ends[feature + 1] - ends[feature])
         records[end], records[end + 1] = count, rarities[feature]
         for at in range(count):
             records[end + 2 + at] = values[ends[feature] + at]
