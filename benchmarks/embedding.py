@@ -65,6 +65,7 @@ def measure(
                 "engine": engine,
                 "per_second": len(texts) / seconds,
                 "ratio": peer_seconds / seconds,
+                "mean_cosine": float(cosines.mean()),
                 "lowest_cosine": float(cosines.min()),
                 "cosines_under_.999": int((cosines < 0.999).sum()),
             }
@@ -78,7 +79,7 @@ def main() -> None:
     parser.add_argument("--encoder", default=DEFAULT_ENCODERS["sentence"][0])
     parser.add_argument("--abstracts", type=int, default=1500)
     parser.add_argument("--titles", type=int, default=10_000)
-    parser.add_argument("--engines", nargs="+", default=["openvino", "spark-nlp"])
+    parser.add_argument("--engines", nargs="+", default=["openvino", "openvino-int8", "spark-nlp"])
     options = parser.parse_args()
 
     import torch

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyspark.ml import PipelineModel
+from safetensors.numpy import load_file, save_file
 
 from sortyard.errors import ModelError, SettingsError
 from sortyard.text.encoders.stage import Encoder
@@ -15,6 +16,7 @@ from sortyard.text.encoders.windows import in_groups
 from sortyard.text.vectors import EMBEDDING
 from tiny_encoders import save_encoder
 
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 PANGRAM = "Sphinx of black quartz judge my vow"
 # The pangram's vector from transformers 5.27, on the same seeded weights.
 FROM_TRANSFORMERS = {
@@ -49,6 +51,20 @@ def test_each_architecture_matches_transformers(spark, tmp_path, kind, pooling, 
     )
 
 
+@pytest.mark.parametrize(("kind", "pooling"), FROM_TRANSFORMERS)
+def test_each_architecture_runs_in_8_bits(spark, tmp_path, kind, pooling):
+    encoder = Encoder.named(save_encoder(tmp_path, kind, pooling=pooling), engine="openvino-int8")
+    assert vectors(spark, encoder, [PANGRAM])[0] @ FROM_TRANSFORMERS[kind, pooling] > 0.99
+
+
+def test_an_encoder_that_8_bits_would_spoil_is_refused(spark, tmp_path):
+    file = Path(save_encoder(tmp_path, pooling="cls_token"), "model.safetensors")
+    weights = load_file(file)  # larger weights make the attention so sharp that rounding redirects it
+    save_file({name: each * (30 if "attention.self" in name else 1) for name, each in weights.items()}, file)
+    with pytest.raises(ModelError, match="8-bit integers change the vectors"):
+        vectors(spark, Encoder.named(str(tmp_path), engine="openvino-int8"), ["a"])
+
+
 def test_bert_takes_the_mean_of_a_checkpoint_with_a_task_head(spark, tmp_path):
     encoder = Encoder.named(save_encoder(tmp_path, prefix="bert.", pooling="cls_token"), kind="bert")
     assert vectors(spark, encoder, [PANGRAM])[0] @ FROM_TRANSFORMERS["bert", "mean_tokens"] > 0.999
@@ -63,8 +79,10 @@ def test_minilm_from_safetensors_matches_a_published_onnx_export(spark):
     ]
     exported = vectors(spark, Encoder.named("Xenova/all-MiniLM-L6-v2", tokens=256), texts)
     for engine in ENGINES:
-        built = vectors(spark, Encoder.named("sentence-transformers/all-MiniLM-L6-v2", engine=engine), texts)
+        built = vectors(spark, Encoder.named(MINILM, engine=engine), texts)
         assert min(a @ b for a, b in zip(built, exported, strict=True)) > 0.999
+    rounded = vectors(spark, Encoder.named(MINILM, engine="openvino-int8"), texts)
+    assert all(0.99 < a @ b < 0.9999 for a, b in zip(rounded, exported, strict=True))
     assert exported[0] @ exported[-1] < 0.3
 
 
@@ -80,7 +98,7 @@ def test_a_long_text_is_the_mean_of_its_windows_by_tokens(spark, tiny, engine):
     assert cut == pytest.approx(first, abs=1e-4)
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("engine", [*ENGINES, "openvino-int8"])
 def test_a_vector_does_not_depend_on_its_neighbours(spark, tiny, engine):
     random = np.random.default_rng(0)
     texts = ["".join(random.choice(list("abcdef "), random.integers(2, 70))) + "a" for _ in range(200)]
@@ -113,7 +131,7 @@ def test_a_saved_encoder_loads_and_refuses_changed_weights(spark, tmp_path):
 def test_the_space_follows_content_and_options_not_the_folder(tmp_path, tiny):
     space = Encoder.named(tiny).space
     assert Encoder.named(save_encoder(tmp_path / "copy")).space == space
-    others = [{"tokens": 10}, {"windows": 1}, {"engine": "spark-nlp"}]
+    others = [{"tokens": 10}, {"windows": 1}, {"engine": "spark-nlp"}, {"engine": "openvino-int8"}]
     assert space not in [Encoder.named(tiny, **options).space for options in others]
     assert Encoder.named(save_encoder(tmp_path / "other", seed=1)).space != space
 

@@ -18,7 +18,9 @@ class RepresentationSettings(Settings):
     encoder: Uri | None = Field(
         None, description="a Hugging Face model's name or folder; by default one that suits the language"
     )
-    engine: Literal["openvino", "spark-nlp"] = Field("openvino", description="what runs the encoder")
+    engine: Literal["openvino", "openvino-int8", "spark-nlp"] = Field(
+        "openvino", description="what runs the encoder; openvino-int8 is the fastest and the least exact"
+    )
     language: Names | None = Field(
         None, description="the texts' languages, main one first, such as id,en; by default they are detected"
     )

@@ -16,9 +16,11 @@ from tokenizers import Tokenizer
 from sortyard.errors import ModelError
 from sortyard.text.encoders.checkpoint import Checkpoint
 from sortyard.text.encoders.graph import add_pooling, build_graph
+from sortyard.text.encoders.quantising import agreement, probes, quantised
 
 # Raise this when a change here, in the graph or in the windows alters the vectors.
 FORMAT_VERSION = 1
+_LEAST_COSINE = 0.99
 _COPY_AGAIN = "Copy the encoder again."
 
 
@@ -52,6 +54,24 @@ def graph_file(checkpoint: Checkpoint, pooling: str) -> Path:
         onnx.save(model, path)
 
     return _exported(checkpoint, f"{pooling}.onnx", write)
+
+
+def int8_graph_file(checkpoint: Checkpoint, pooling: str) -> Path:
+    """The graph with products of 8-bit integers, if the encoder bears them."""
+
+    def write(path: Path) -> None:
+        source = graph_file(checkpoint, pooling)
+        tokenizer = Tokenizer.from_file(str(tokenizer_file(checkpoint)))
+        fitted, unseen = (probes(tokenizer, checkpoint.longest, seed) for seed in range(2))
+        onnx.save(quantised(source, fitted), path)
+        if not (cosine := agreement(source, path, unseen)) >= _LEAST_COSINE:
+            raise ModelError(
+                f"8-bit integers change the vectors of {checkpoint.name!r} too much: "
+                f"their mean cosine to the exact ones is {cosine:.3f}, under {_LEAST_COSINE}.",
+                "Use --engine openvino.",
+            )
+
+    return _exported(checkpoint, f"{pooling}-int8.onnx", write)
 
 
 def tokenizer_file(checkpoint: Checkpoint) -> Path:

@@ -1,6 +1,6 @@
 """Writes a transformer encoder as an ONNX graph straight from its safetensors weights.
 
-Exporters need PyTorch, and many hub repositories hold no ONNX file. Both engines run this graph.
+Exporters need PyTorch, and many hub repositories hold no ONNX file. Every engine runs this graph.
 """
 
 from pathlib import Path
@@ -79,28 +79,48 @@ def _distance_buckets(positions: int, buckets: int, reach: int = 128) -> NDArray
     return np.where(distance < exact, distance, far) + half * (offset > 0)
 
 
-class _Builder:
+class Nodes:
+    """A graph's nodes and constants, as they are written. `prefix` starts each of their names."""
+
+    def __init__(self, prefix: str = "") -> None:
+        self.prefix = prefix
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def op(self, kind: str, *inputs: str | ArrayLike, **attributes: Any) -> str:
+        """Append a node and return its output's name. An input that is no name becomes a constant."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = f"{self.prefix}{kind}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, names, [output], name=output, **attributes))
+        return output
+
+    def _constant(self, value: ArrayLike) -> str:
+        name = f"{self.prefix}constant_{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+
+class _Builder(Nodes):
     def __init__(self, weights: dict[str, NDArray[np.float32]], config: dict[str, Any]) -> None:
+        super().__init__()
         self.weights = weights
         self.names = ARCHITECTURES[config["model_type"]]
         self.layers: int = config[self.names.layers_key]
         self.heads: int = config[self.names.heads_key]
         self.epsilon: float = config.get("layer_norm_eps", 1e-12)
         self.width: int = weights[_WORDS].shape[1]
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
 
     def encode(self) -> str:
-        length = self._op("Shape", "input_ids", start=1, end=2)
+        length = self.op("Shape", "input_ids", start=1, end=2)
         states = self._embeddings(length)
         bias = self._distance_bias(length) if _RELATIVE in self.weights else None
         for number in range(self.layers):
             layer = self.names.layer.format(number)
             attended = self._dense(self._attention(states, layer, bias), layer + self.names.attention_output)
-            states = self._norm(self._op("Add", attended, states), layer + self.names.attention_norm)
-            inner = self._op("Gelu", self._dense(states, layer + self.names.expand))
+            states = self._norm(self.op("Add", attended, states), layer + self.names.attention_norm)
+            inner = self.op("Gelu", self._dense(states, layer + self.names.expand))
             mixed = self._dense(inner, layer + self.names.contract)
-            states = self._norm(self._op("Add", mixed, states), layer + self.names.output_norm)
+            states = self._norm(self.op("Add", mixed, states), layer + self.names.output_norm)
         return states
 
     def _embeddings(self, length: str) -> str:
@@ -108,48 +128,36 @@ class _Builder:
         if (segments := self.weights.get("embeddings.token_type_embeddings.weight")) is not None:
             table = table + segments[0]
         spare = max(0, _FEWEST_WORDS - len(self.weights[_WORDS]))
-        words = self._op("Gather", np.pad(self.weights[_WORDS], [(0, spare), (0, 0)]), "input_ids")
-        positions = self._op("Slice", table, [0], length, [0])
-        return self._norm(self._op("Add", words, positions), "embeddings.LayerNorm")
+        words = self.op("Gather", np.pad(self.weights[_WORDS], [(0, spare), (0, 0)]), "input_ids")
+        positions = self.op("Slice", table, [0], length, [0])
+        return self._norm(self.op("Add", words, positions), "embeddings.LayerNorm")
 
     def _distance_bias(self, length: str) -> str:
         by_bucket = self.weights[_RELATIVE]
         positions = len(self.weights["embeddings.position_embeddings.weight"])
         table = by_bucket[_distance_buckets(positions, len(by_bucket))].transpose(2, 0, 1)[None]
-        return self._op("Slice", table, [0, 0], self._op("Concat", length, length, axis=0), [2, 3])
+        return self.op("Slice", table, [0, 0], self.op("Concat", length, length, axis=0), [2, 3])
 
     def _attention(self, states: str, layer: str, bias: str | None) -> str:
         size = self.width // self.heads
 
         def by_head(name: str, order: list[int], scale: float = 1) -> str:
-            split = self._op("Reshape", self._dense(states, layer + name, scale), [0, 0, self.heads, size])
-            return self._op("Transpose", split, perm=order)
+            split = self.op("Reshape", self._dense(states, layer + name, scale), [0, 0, self.heads, size])
+            return self.op("Transpose", split, perm=order)
 
         queries = by_head(self.names.query, [0, 2, 1, 3], size**-0.5)
-        scores = self._op("MatMul", queries, by_head(self.names.key, [0, 2, 3, 1]))
+        scores = self.op("MatMul", queries, by_head(self.names.key, [0, 2, 3, 1]))
         if bias:
-            scores = self._op("Add", scores, bias)
-        mixed = self._op(
-            "MatMul", self._op("Softmax", scores, axis=-1), by_head(self.names.value, [0, 2, 1, 3])
+            scores = self.op("Add", scores, bias)
+        mixed = self.op(
+            "MatMul", self.op("Softmax", scores, axis=-1), by_head(self.names.value, [0, 2, 1, 3])
         )
-        return self._op("Reshape", self._op("Transpose", mixed, perm=[0, 2, 1, 3]), [0, 0, self.width])
+        return self.op("Reshape", self.op("Transpose", mixed, perm=[0, 2, 1, 3]), [0, 0, self.width])
 
     def _dense(self, states: str, name: str, scale: float = 1) -> str:
-        product = self._op("MatMul", states, self.weights[f"{name}.weight"].T * scale)
-        return self._op("Add", product, self.weights[f"{name}.bias"] * scale)
+        product = self.op("MatMul", states, self.weights[f"{name}.weight"].T * scale)
+        return self.op("Add", product, self.weights[f"{name}.bias"] * scale)
 
     def _norm(self, states: str, name: str) -> str:
         gain, shift = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        return self._op("LayerNormalization", states, gain, shift, epsilon=self.epsilon)
-
-    def _op(self, kind: str, *inputs: str | ArrayLike, **attributes: Any) -> str:
-        """Append a node and return its output's name. An input that is no name becomes a constant."""
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        output = f"{kind}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, names, [output], name=output, **attributes))
-        return output
-
-    def _constant(self, value: ArrayLike) -> str:
-        name = f"constant_{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
-        return name
+        return self.op("LayerNormalization", states, gain, shift, epsilon=self.epsilon)

@@ -4,6 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,14 +30,30 @@ def encode(graph_file: str, windows: Windows, texts: Sequence[str | None]) -> Ve
             owners += [owner for owner, _ in members]
             tokens += [length - 2] * len(members)
             batch, size = np.array([ids for _, ids in members]), max(1, _TOKENS_IN_BATCH // length)
-            pooled += [_run(graph_file, batch[start : start + size]) for start in range(0, len(batch), size)]
+            request = _request(graph_file)
+            pooled += [run(request, batch[at : at + size])[0] for at in range(0, len(batch), size)]
         vectors += pool(np.concatenate(pooled), owners, tokens, len(group)) if pooled else [None] * len(group)
     return vectors
 
 
-def _run(graph_file: str, ids: np.ndarray) -> np.ndarray:
+def run(request: Any, ids: np.ndarray) -> tuple[np.ndarray, ...]:
+    """A compiled graph's outputs for a batch of windows."""
     feeds = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-    return _request(graph_file).infer(feeds)[0]
+    return request.infer(feeds).to_tuple()
+
+
+def compiled(graph: Path, shown: Sequence[str] = ()) -> Any:
+    """Compile an ONNX graph, in bfloat16 where the processor has it. `shown` tensors become outputs too."""
+    core, task = openvino_core(), TaskContext.get()
+    has_bfloat16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    options = {
+        "INFERENCE_PRECISION_HINT": "bf16" if has_bfloat16 else "f32",
+        "INFERENCE_NUM_THREADS": task.cpus() if task else 1,
+        "ENABLE_CPU_PINNING": False,
+    }
+    model = core.read_model(graph)
+    model.add_outputs(list(shown))
+    return core.compile_model(model, "CPU", options).create_infer_request()
 
 
 def openvino_core() -> Any:
@@ -50,11 +67,4 @@ def openvino_core() -> Any:
 @lru_cache(maxsize=1)
 def _request(graph_file: str) -> Any:
     """Compile the graph once for each worker. The file is named after its content."""
-    core, task = openvino_core(), TaskContext.get()
-    has_bfloat16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    options = {
-        "INFERENCE_PRECISION_HINT": "bf16" if has_bfloat16 else "f32",
-        "INFERENCE_NUM_THREADS": task.cpus() if task else 1,
-        "ENABLE_CPU_PINNING": False,
-    }
-    return core.compile_model(SparkFiles.get(graph_file), "CPU", options).create_infer_request()
+    return compiled(Path(SparkFiles.get(graph_file)))

@@ -11,7 +11,7 @@ from sortyard.runtime.columns import col
 from sortyard.runtime.stages import Stage
 from sortyard.text.encoders.annotators import annotate
 from sortyard.text.encoders.checkpoint import Checkpoint, find_checkpoint
-from sortyard.text.encoders.export import FORMAT_VERSION, graph_file, ship, tokenizer_file
+from sortyard.text.encoders.export import FORMAT_VERSION, graph_file, int8_graph_file, ship, tokenizer_file
 from sortyard.text.encoders.inference import encode
 from sortyard.text.encoders.windows import Windows
 from sortyard.text.vectors import EMBEDDING, vector_column
@@ -87,7 +87,8 @@ class Encoder(Stage, Transformer):
         )
         if self.engine == "spark-nlp":
             return annotate(dataset, col(self.text), checkpoint, self.pooling, windows)
-        compute = partial(encode, ship(context, graph_file(checkpoint, self.pooling)), windows)
+        export = int8_graph_file if self.engine == "openvino-int8" else graph_file
+        compute = partial(encode, ship(context, export(checkpoint, self.pooling)), windows)
         return dataset.withColumn(EMBEDDING, vector_column(compute, col(self.text)))
 
     def _checkpoint(self) -> Checkpoint:
