@@ -85,3 +85,9 @@ def test_a_fresh_run_lends_ids_to_the_topics_that_match():
     second = Run(np.vstack([blobs([9], 100), FIRST]), first, algorithm="kmeans", fresh=True)
     assert second.events == [("birth", 6, None)]
     assert second.ids(FIRST) == first.ids(FIRST)
+
+
+def test_a_few_more_documents_move_none_where_topics_have_no_clear_edges():
+    points = unit(np.random.default_rng(0).normal(size=(660, 12))).astype(np.float32)
+    first = Run(points[:600], k=8)
+    assert Run(points, first, k=8).ids(points) == first.ids(points)

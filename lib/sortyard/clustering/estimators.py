@@ -153,9 +153,8 @@ class SmoothedKMeans(Clusterer):
 
     def _resume(self, sample: Sample, vectors: DataFrame | None, start: Start) -> Arrays:
         if start.earlier and start.steady:
-            space = start.earlier
-        else:
-            space = sample.neighbourhood.space_holding(start.labels, start.known | start.novel)
+            return start.earlier
+        space = sample.neighbourhood.space_holding(start.labels, start.known | start.novel)
         places = smooth(sample.points, space)
         return space | {"centres": centres_of(places, settle(places, start.labels))}
 
