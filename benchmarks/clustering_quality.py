@@ -1,9 +1,10 @@
 """Cluster quality, the choice of k, and how well ids last.
 
-    python benchmarks/clustering_quality.py DATA quality|choice|lineage [--home DIR]
+    python benchmarks/clustering_quality.py DATA quality|seeds|choice|lineage [--home DIR]
 
 DATA holds `ohsumed`, `instacart`, `arxiv` and `jptiik`. Keep one --home, so that texts are embedded once.
 `quality` and `lineage` run the `cluster` command and read the table that it writes.
+`seeds` fits the same methods to the command's sample, without the rest of it, so many seeds cost little.
 """
 
 import argparse
@@ -22,7 +23,10 @@ import sortyard
 from sortyard.clustering.choosing import choose_k
 from sortyard.clustering.documents import documents, draw
 from sortyard.clustering.estimators import SmoothedKMeans
+from sortyard.clustering.methods import method
+from sortyard.clustering.sample import Sample
 from sortyard.clustering.smoothing import modularity
+from sortyard.runtime.frames import held
 from sortyard.settings.representation import RepresentationSettings
 from sortyard.text.inputs import TEXT
 from sortyard.text.representations import represent
@@ -71,15 +75,31 @@ def quality(options: argparse.Namespace) -> Rows:
             }
 
 
+def sample_of(options: argparse.Namespace, table: pd.DataFrame) -> Sample:
+    """The sample that `cluster` would draw, with the classes as `subject`."""
+    frame = sortyard.session(options.home).createDataFrame(table)
+    rows = documents(frame, ["text"], subject="label" if "label" in table else None)
+    settings = RepresentationSettings(home=options.home, engine=options.engine)
+    with held(represent(rows, TEXT, settings).frame) as vectors:
+        return draw(vectors)
+
+
+def seeds(options: argparse.Namespace) -> Rows:
+    """V-measure on the distinct texts, with as many clusters as there are classes."""
+    for name in options.sets or ["ohsumed", "instacart"]:
+        sample = sample_of(options, load(options, name))
+        classes = sample.rows["subject"]
+        for algorithm in options.algorithms:
+            methods = [method(algorithm, classes.nunique(), seed) for seed in range(options.seeds)]
+            scores = [v_measure_score(classes, m.labels(m.fit_sample(sample), sample)) for m in methods]
+            yield {"data": name, "algorithm": algorithm, "v_measure": np.mean(scores), "by_seed": scores}
+
+
 def choice(options: argparse.Namespace) -> Rows:
     """At each k: the rule's modularity, the silhouette, and the agreement with the classes, chance aside."""
-    spark = sortyard.session(options.home)
     for name in options.sets or ["ohsumed", "instacart", "arxiv", "jptiik"]:
         table = load(options, name)
-        rows = documents(
-            spark.createDataFrame(table), ["text"], subject="label" if "label" in table else None
-        )
-        sample = draw(represent(rows, TEXT, RepresentationSettings(home=options.home)).frame)
+        sample = sample_of(options, table)
         chosen = choose_k(sample, 0)[0]
         for k in sorted({2, 4, 8, 16, 32, 64, 128, 256, chosen}):
             labels = SmoothedKMeans(k=k).fit_sample(sample).place(sample.points)
@@ -114,7 +134,7 @@ def lineage(options: argparse.Namespace) -> Rows:
 
 
 def main() -> None:
-    parts = {"quality": quality, "choice": choice, "lineage": lineage}
+    parts = {"quality": quality, "seeds": seeds, "choice": choice, "lineage": lineage}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("part", choices=list(parts))
