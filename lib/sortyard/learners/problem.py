@@ -82,10 +82,8 @@ def ready(frame: DataFrame, problem: Problem, lesson: Lesson) -> Iterator[tuple[
 
 def _may_be_linear(problem: Problem, lesson: Lesson) -> bool:
     own_features = lesson.features or lesson.categories or "representation" in lesson.model_fields_set
-    fits = (
-        lesson.select == "none" and lesson.balance in LEARNERS[0].balances and problem.target.task == CLASSES
-    )
-    return bool(problem.inputs.text and fits and not own_features)
+    fits = lesson.select == "none" and lesson.balance in find_learner("linear").balances
+    return bool(problem.inputs.text and problem.target.task == CLASSES and fits and not own_features)
 
 
 def _as_text(problem: Problem) -> Problem:

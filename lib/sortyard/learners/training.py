@@ -17,7 +17,7 @@ from sortyard.learners.fitted import Learned
 from sortyard.learners.material import Material
 from sortyard.learners.regressor import Estimate
 from sortyard.learners.rows import Rows
-from sortyard.learners.table import LEARNERS, Learner, find_learner, settled
+from sortyard.learners.table import Learner, find_learner, settled
 from sortyard.settings.learning import Method
 
 SUSPECT_CONFIDENCE = 0.8
@@ -56,7 +56,7 @@ def train(material: Material, method: Method, precision: float, taxonomy: Taxono
     examples = material.examples
     learner = find_learner(method.learner, examples.target.task)
     check_method(learner, method, examples)
-    if learner is LEARNERS[0]:  # it scores in one stage of its own
+    if learner.name == "linear":  # it scores in one stage of its own
         from sortyard.learners.linear.learner import learn_linear
 
         learned = learn_linear(examples, method)
