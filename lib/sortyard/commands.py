@@ -46,6 +46,7 @@ def run(
 ) -> Summary:
     """Check the settings, then do the work. `alone` says that the process will do nothing else."""
     settings = settings_of(command).gather(given, config)
+    import_module("sortyard.reports.page").check_report_path(settings)
     if alone and command not in WITHOUT_SPARK:
         import_module("sortyard.runtime.launching").launch_early(settings)
     return import_module("sortyard.workflows.execute").execute(command, settings)

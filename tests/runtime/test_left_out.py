@@ -137,3 +137,11 @@ def test_a_mended_copy_goes_when_the_command_ends(home):
     places = {name: home / name for name in ("output", "staging")}
     assert sortyard.ingest(input=home / "a.csv", rejects=home / "bad.csv", home=home, **places)["rows"] == 2
     assert list(places["staging"].iterdir()) == []
+
+
+def test_a_row_stays_although_it_is_another_files_title_or_total(spark, tmp_path):
+    (folder := tmp_path / "50% [é] #1").mkdir()
+    (folder / "a b.csv").write_text("Bread\nname,price\nrye,5\nbun,7\nTotal,12\n")
+    (folder / "b%20.csv").write_text("Milk\nname,price\ntea,1\nBread,\nTotal,12\ncream,3\n")
+    (_, *found), _ = read(folder)
+    assert sorted(name for name, _ in found) == ["Bread", "Total", "bun", "cream", "rye", "tea"]

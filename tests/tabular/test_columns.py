@@ -7,6 +7,7 @@ import pytest
 from made_up_tables import table
 from sortyard.coding.made_up import CLASSES, catalogue
 from sortyard.errors import InputError
+from sortyard.runtime.dates import are_serial_dates
 from sortyard.runtime.reading import read_table
 from sortyard.settings.base import Reading
 from sortyard.settings.learning import Columns
@@ -109,6 +110,15 @@ def test_a_workbooks_days_are_dates_under_the_name_of_a_date(spark):
     inputs, left_out = choose_inputs(frame, None, Columns())
     assert (inputs.numbers, inputs.dates, left_out) == (["updates"], ["Sale date"], {})
     assert inputs.pack(frame).head()[NUMBERS] == [46_388, (pd.Timestamp("2027-01-01") - pd.Timestamp(0)).days]
+
+
+@pytest.mark.parametrize("name", ["salary_to_date", "Sales to date", "paidToDate"])
+def test_an_amount_to_date_is_no_date(name):
+    assert not are_serial_dates(name, pd.Series(["46388", "52000"]))
+
+
+def test_full_width_decimal_commas_are_judged_like_any_others(spark):
+    assert read_numbers(spark.createDataFrame([("１，５",), ("１，２５０",)], ["n"])) == [[1.5], [1.25]]
 
 
 def test_a_category_is_known_however_it_is_typed(spark):

@@ -22,7 +22,7 @@ from sortyard.coding.products import KEY, keyed
 from sortyard.errors import InputError
 from sortyard.runtime.delta import DeltaTable
 from sortyard.runtime.files import Location
-from sortyard.runtime.frames import compact, local_frame
+from sortyard.runtime.frames import SMALL_BYTES, compact, local_frame
 from sortyard.runtime.journal import Journal, turn
 from sortyard.runtime.session import session
 from sortyard.runtime.together import Prepared
@@ -57,7 +57,6 @@ COLUMNS = DECISION | {
     "run_id": "string",
     "recorded_at": "timestamp",
 }
-SMALL_BYTES = 1_000_000
 
 
 def decisions_frame(rows: Iterable[dict[str, Any]] = ()) -> DataFrame:
@@ -129,8 +128,8 @@ class Ledger:
     @cached_property
     def is_small(self) -> bool:
         """Whether one task is enough, which needs no shuffle. Asking Delta for the size would take a job."""
-        files = self.journal.location.children() if self.table else []
-        return all(size < SMALL_BYTES for size in accumulate((file.size() for file in files), initial=0))
+        sizes = self.journal.location.sizes() if self.table else ()
+        return all(size < SMALL_BYTES for size in accumulate(sizes, initial=0))
 
     def history(self) -> DataFrame:
         """Every decision, in the current edition's codes."""

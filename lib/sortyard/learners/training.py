@@ -56,7 +56,7 @@ def train(material: Material, method: Method, precision: float, taxonomy: Taxono
     examples = material.examples
     learner = find_learner(method.learner, examples.target.task)
     check_method(learner, method, examples)
-    if learner.name == "linear":  # it scores in one stage of its own
+    if learner.name == "linear" and examples.classes:  # it scores in one stage of its own
         from sortyard.learners.linear.learner import learn_linear
 
         learned = learn_linear(examples, method)

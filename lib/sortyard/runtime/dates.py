@@ -29,6 +29,7 @@ _SHAPES = (
 _DATE = rf"(?:{'|'.join(_SHAPES)}){_TIME}"
 _NUMBER = r"\d{4}|\d{8}"
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|fecha|tanggal|tarikh)($|[\W_]))|[a-z]Date$")
+_AMOUNT_NAME = re.compile(r"(?i:[\W_]to[\W_]date)|[a-z]ToDate")
 _SERIAL, _SERIAL_ORIGIN = r"[2-6]\d{4}(?:\.\d+)?", "1899-12-30"
 
 
@@ -111,7 +112,8 @@ def looks_like_dates(values: pd.Series) -> bool:
 
 def are_serial_dates(name: str, texts: pd.Series) -> bool:
     """Whether a column is named as a date and has only a workbook's days, as a cell with no format shows."""
-    return bool(_DATE_NAME.search(name) and len(texts) and texts.str.fullmatch(_SERIAL).all())
+    named = _DATE_NAME.search(name) and not _AMOUNT_NAME.search(name)
+    return bool(named and len(texts) and texts.str.fullmatch(_SERIAL).all())
 
 
 def _plain(texts: pd.Series, day_first: bool) -> pd.Series:

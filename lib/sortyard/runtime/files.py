@@ -54,11 +54,20 @@ class Location:
         """What to give Spark's readers, which take every path for a glob."""
         return re.sub(r"([\[\]{}*?\\])", r"\\\1", self.uri) if self.exists() else self.uri
 
+    @property
+    def url(self) -> str:
+        """With spaces and the like escaped, as in Spark's `_metadata.file_path`."""
+        return str(jvm().org.apache.hadoop.fs.Path(self.uri).toUri().toString())
+
     def is_folder(self) -> bool:
         return bool(self.system.isDirectory(self.path))
 
     def size(self) -> int:
         return int(self.system.getFileStatus(self.path).getLen())
+
+    def sizes(self) -> Iterator[int]:
+        """Of what one listing of this folder holds."""
+        return (int(status.getLen()) for status in self.system.listStatus(self.path))
 
     def children(self) -> list["Location"]:
         return [self._at(status) for status in self.system.listStatus(self.path)]

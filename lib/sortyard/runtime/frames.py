@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
-_SMALL_BYTES = 1_000_000
+SMALL_BYTES = 1_000_000  # one task is enough for so much
 
 
 def local_frame(rows: Iterable[Mapping[str, Any]], schema: StructType | str) -> DataFrame:
@@ -34,4 +34,4 @@ def held(frame: DataFrame) -> Iterator[DataFrame]:
 def compact(frame: DataFrame) -> DataFrame:
     """A small table in one partition, where grouping and sorting need no shuffle."""
     size = frame._jdf.queryExecution().optimizedPlan().stats().sizeInBytes()
-    return frame.coalesce(1) if int(str(size)) < _SMALL_BYTES else frame
+    return frame.coalesce(1) if int(str(size)) < SMALL_BYTES else frame

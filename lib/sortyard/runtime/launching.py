@@ -15,7 +15,6 @@ import pyspark
 from platformdirs import user_cache_path
 from pyspark import SparkConf, SparkContext
 
-from sortyard.errors import SetupError
 from sortyard.runtime.jars import DELTA, jar_files
 from sortyard.runtime.java import find_java
 from sortyard.settings.base import Settings
@@ -64,7 +63,7 @@ def launch_early(settings: Settings) -> None:
         return
 
     def run() -> None:
-        with suppress(SetupError, OSError):  # `session` tries again, and tells the user
+        with suppress(Exception):  # `session` tries again, and tells the user
             launch(settings.home, *([QUICK_COMPILER] if is_short(settings) else []))
 
     threading.Thread(target=run).start()

@@ -79,7 +79,7 @@ def decimal_commas(frame: DataFrame, names: Sequence[str], usual: Collection[str
     point, comma = text.rlike(WITH_POINT), text.rlike(WITH_COMMA)
     votes = (F.count_if(comma & ~point) - F.count_if(point & ~comma)).alias("votes")
     unclear = F.min(F.when(point & comma & text.contains(","), F.col("col"))).alias("unclear")
-    found = cells.where(F.col("col").rlike("[.,]")).groupBy("pos").agg(votes, unclear).collect()
+    found = cells.where(text.rlike("[.,]")).groupBy("pos").agg(votes, unclear).collect()
     marks = {names[row.pos]: "," if row.votes > 0 else "." for row in found if row.votes}
     shared = dict.fromkeys(names, *set(marks.values())) if len(set(marks.values())) == 1 else {}
     marks = dict.fromkeys(usual, ",") | shared | marks

@@ -4,7 +4,7 @@ from dataclasses import replace
 from importlib import import_module
 
 from sortyard.errors import OutputError
-from sortyard.reports.page import check_report_path, write_report
+from sortyard.reports.page import write_report
 from sortyard.runtime.faults import explained
 from sortyard.runtime.formats.left_out import LeftOut, accounting
 from sortyard.settings.base import Settings
@@ -13,7 +13,6 @@ from sortyard.summary import Summary
 
 def execute(command: str, settings: Settings) -> Summary:
     """Run a command's workflow. One that has no report of its own gives `--report` its summary."""
-    check_report_path(settings)
     workflow = import_module(f"sortyard.workflows.{command.replace(' ', '_')}")
     try:
         with explained(), accounting() as left_out:

@@ -23,6 +23,7 @@ from sortyard.runtime.session import configured
 from sortyard.settings.base import Reading
 
 Cells = tuple[str, ...]
+Margins = dict[Location, list[Cells]]  # each file's titles and totals
 ALWAYS_CHECKED_BYTES = 32 << 20
 LISTING_TASKS = "spark.sql.sources.parallelPartitionDiscovery.parallelism"
 SPARK_QUOTING = {"doubled": {"escape": '"'}, "backslash": {"escape": "\\"}, "none": {"quote": ""}}
@@ -36,19 +37,18 @@ def read_delimited(files: list[Location], options: Reading) -> Iterator[DataFram
     small = sum(file.size() for file in files) <= ALWAYS_CHECKED_BYTES
     plain = [] if small or options.rejects else [file for file in files if layouts[file].is_utf8]
     whole = set(plain) - set(_doubtful(plain)) if plain else set()
-    groups, skipped = defaultdict(list), defaultdict[object, set[Cells]](set)
+    groups = defaultdict[tuple[Layout, bool, bool], Margins](dict)
     for file, layout in layouts.items():
         found = Checked(file, layout, False, last_row(file, layout)) if file in whole else None
         found = found or check_rows(file, layout, options)
         has_header = len(layout.top) == 1  # Spark passes over one row; more are known by their cells
         alike = replace(found.layout, top=()), has_header, found.line_breaks or not found.layout.is_utf8
-        groups[alike].append(found.file)
-        skipped[alike].update(() if has_header else filter(any, layout.top))
+        margins = groups[alike][found.file] = [] if has_header else list(filter(any, layout.top))
         if is_total(found.last, layout.sample, file.name):
-            skipped[alike].add(tuple(found.last))
+            margins.append(tuple(found.last))
     for alike, group in groups.items():
         with _few_listing_tasks():
-            frame = _parse(group, *alike, sorted(skipped[alike]))
+            frame = _parse(group, *alike)
         yield frame
 
 
@@ -69,9 +69,7 @@ def _doubtful(files: list[Location]) -> list[Location]:
     return [file for file in files if file.size() in sizes]
 
 
-def _parse(
-    files: list[Location], layout: Layout, has_header: bool, by_file: bool, skipped: list[Cells]
-) -> DataFrame:
+def _parse(files: Margins, layout: Layout, has_header: bool, by_file: bool) -> DataFrame:
     fields = [f"c{number}" for number in range(len(layout.names))]
     encoding = "utf-8" if layout.is_utf8 else layout.encoding
     frame = (
@@ -86,8 +84,6 @@ def _parse(
         frame = frame.selectExpr(
             "regexp_replace(c0, '^\ufeff', '') c0", *fields[1:], "malformed", "_metadata"
         )
-    if len(fields) > 1:  # in a file of one column, an empty field is a row with no text
-        skipped = [*skipped, ()]
     fits = F.expr(" and ".join(["malformed is null", *(f"nvl(trim(c{at}), '') = ''" for at in layout.blank)]))
     fault = F.concat(
         F.lit("A row of "),
@@ -95,20 +91,29 @@ def _parse(
         F.lit(f" does not fit its {len(fields) - len(layout.blank)} columns; mend it or use --rejects: "),
         F.expr(f"left(nvl(malformed, concat_ws(',', {', '.join(fields[:20])})), 200)"),
     )
-    is_data = F.when(_is_among(fields, skipped), False).when(fits, True).otherwise(refuse(fault))
+    is_data = F.when(_is_margin(fields, files), False).when(fits, True).otherwise(refuse(fault))
     kept = [at for at in range(len(fields)) if at not in layout.blank]
     return frame.where(is_data).selectExpr(*(f"c{at} as {quoted(layout.names[at])}" for at in kept))
 
 
-def _is_among(fields: list[str], rows: list[Cells]) -> Column:
-    """The first field settles it for most rows. Past the tenth, fields are joined, to keep the plan small."""
-    heads = [[cell.strip(" ") for cell in (*row, *[""] * 10)[: len(fields[:10])]] for row in rows]
-    rests = ["".join(row[10:]).replace(" ", "") for row in rows]
+def _is_margin(fields: list[str], files: Margins) -> Column:
+    """Whether a row is empty, or a title or total of its own file. The first field settles it for most rows.
+
+    Past the tenth, fields are joined, to keep the plan small.
+    """
+
+    def spelled(row: Cells) -> str:
+        head = [cell.strip(" ") for cell in (*row, *[""] * 10)[: len(fields[:10])]]
+        return "\x1f".join([*head, "".join(row[10:]).replace(" ", "")])
+
     cells = [f"nvl(trim({name}), '')" for name in fields[:10]]
     rest = f"replace(concat_ws({', '.join([repr(''), *fields[10:]])}), ' ')"
     whole = F.expr(f"concat_ws(chr(31), {', '.join(cells)}, {rest})")
-    wholes = ["\x1f".join([*head, tail]) for head, tail in zip(heads, rests, strict=True)]
-    return F.expr(cells[0]).isin(sorted({head[0] for head in heads})) & whole.isin(sorted(set(wholes)))
+    firsts = {"", *(row[0].strip(" ") for rows in files.values() for row in rows)}
+    margins = [f"{file.url}\x1f{spelled(row)}" for file, rows in files.items() for row in rows]
+    is_empty = (whole == spelled(())) & F.lit(len(fields) > 1)  # in one column, it is a row with no text
+    is_listed = F.concat_ws("\x1f", "_metadata.file_path", whole).isin(margins)
+    return F.expr(cells[0]).isin(sorted(firsts)) & (is_empty | is_listed)
 
 
 def write_csv(frame: DataFrame, local: Path, scratch: Location) -> None:

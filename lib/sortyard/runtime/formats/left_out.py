@@ -5,12 +5,13 @@ import re
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
+from py4j.protocol import Py4JError
 from pyspark import SparkFiles
 from pyspark.sql import SparkSession
 
@@ -47,7 +48,8 @@ def accounting() -> Iterator[LeftOut]:
         finally:
             _current.reset(token)
             for copy in account.copies:
-                copy.delete()
+                with suppress(Py4JError):  # if Java has died, that is the fault to tell
+                    copy.delete()
 
 
 def remark(note: str) -> None:
@@ -94,6 +96,7 @@ def work_folder(options: Reading) -> Location:
         )
     folder = Location(options.staging or f"file:{SparkFiles.getRootDirectory()}") / uuid.uuid4().hex
     folder.system.mkdirs(folder.path)
+    folder.system.deleteOnExit(folder.path)  # for a killed Python; Hadoop's S3 connector ignores it
     if account := _current.get(None):
         account.copies.append(folder)
     return folder
